@@ -1,0 +1,52 @@
+"""The central types, their statistics, and their files."""
+
+from ..engine.threads import set_threads
+from .alignment import Alignment
+from .alphabet import DNA, PROTEIN, RNA, Alphabet
+from .contacts import ContactMap
+from .diversity import describe, identity, meff, neff, neff_ccmgen
+from .errors import PottsbenchError
+from .io.alignments import read_alignment, write_alignment
+from .io.models import read_model, read_truth, write_model
+from .io.predictions import read_prediction, write_prediction
+from .io.structures import read_structure
+from .io.trees import read_tree, write_tree
+from .model import PottsModel
+from .numbering import Numbering
+from .prediction import Prediction
+from .structure import Chain, Structure
+from .tree import Tree
+from .truth import Truth
+
+__all__ = [
+    "DNA",
+    "PROTEIN",
+    "RNA",
+    "Alignment",
+    "Alphabet",
+    "Chain",
+    "ContactMap",
+    "Numbering",
+    "PottsModel",
+    "PottsbenchError",
+    "Prediction",
+    "Structure",
+    "Tree",
+    "Truth",
+    "describe",
+    "identity",
+    "meff",
+    "neff",
+    "neff_ccmgen",
+    "read_alignment",
+    "read_model",
+    "read_prediction",
+    "read_structure",
+    "read_tree",
+    "read_truth",
+    "set_threads",
+    "write_alignment",
+    "write_model",
+    "write_prediction",
+    "write_tree",
+]

@@ -1,0 +1,162 @@
+"""The alignment type."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import progress
+from .alphabet import INVALID, Alphabet, recognise
+from .errors import PottsbenchError
+from .numbering import Numbering
+
+MAX_LENGTH = 20_000
+WEIGHT_IDENTITY = 0.8
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Alignment:
+    """N named rows of L letter codes. It never changes, so its weights are computed once.
+
+    Names need not be distinct; rows without names are called seq1, seq2 and so on.
+    """
+
+    codes: NDArray[np.uint8]
+    alphabet: Alphabet
+    names: tuple[str, ...]
+    numbering: Numbering
+
+    def __init__(
+        self,
+        codes: NDArray[np.integer],
+        alphabet: Alphabet,
+        names: Sequence[str] | None = None,
+        numbering: Numbering | None = None,
+    ) -> None:
+        if codes.ndim != 2 or codes.size == 0:
+            raise PottsbenchError("an alignment needs at least one row and one column")
+        if codes.shape[1] > MAX_LENGTH:
+            raise PottsbenchError(f"L = {codes.shape[1]:,} is above the limit of {MAX_LENGTH:,} columns")
+        if codes.min() < 0 or codes.max() > alphabet.gap:
+            raise PottsbenchError(f"letter codes must lie between 0 and {alphabet.gap}")
+        names = default_names(len(codes)) if names is None else tuple(names)
+        numbering = numbering or Numbering.plain(codes.shape[1])
+        if (len(names), len(numbering)) != codes.shape:
+            raise PottsbenchError("an alignment needs one name for each row and one number for each column")
+        own_codes = np.array(codes, np.uint8, order="C")
+        own_codes.flags.writeable = False
+        vars(self).update(codes=own_codes, alphabet=alphabet, names=names, numbering=numbering)
+
+    @classmethod
+    def from_rows(
+        cls, rows: Sequence[str], names: Sequence[str] | None = None, alphabet: Alphabet | str | None = None
+    ) -> "Alignment":
+        """Encode rows of text. The alphabet is recognised unless it is given."""
+
+        def describe(row: int) -> str:
+            return f"row {row + 1}" + (f" ({names[row][:40]})" if names and names[row] else "")
+
+        if not any(rows):
+            raise PottsbenchError("there are no sequences")
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        length = int(np.sort(lengths)[len(rows) // 2])
+        if len(odd := np.flatnonzero(lengths != length)):
+            usual = int(np.argmax(lengths == length))
+            raise PottsbenchError(
+                f"{describe(odd[0])} has {lengths[odd[0]]} columns, but {describe(usual)} has {length}"
+            )
+        characters = "".join(rows).encode("ascii", "backslashreplace")
+        alphabet = Alphabet.of(alphabet) if alphabet else recognise(characters)
+        codes = characters.translate(alphabet.codes)
+        if (position := codes.find(INVALID)) >= 0:
+            row, column = divmod(position, length)
+            raise PottsbenchError(
+                f"{describe(row)}, column {column + 1}: {rows[row][column]!r} is not in the alphabet {alphabet.letters}"
+            )
+        return cls(np.frombuffer(codes, np.uint8).reshape(len(rows), length), alphabet, names)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __repr__(self) -> str:
+        return f"<Alignment of {len(self)} rows × {self.length} columns over {self.alphabet.letters}>"
+
+    @property
+    def length(self) -> int:
+        return self.codes.shape[1]
+
+    @property
+    def gaps(self) -> NDArray[np.bool_]:
+        return self.codes == self.alphabet.gap
+
+    def rows(self) -> list[str]:
+        """The rows as text, in the original numbering: a dropped column is all gaps."""
+        text = self.alphabet.decode(self.numbering.spread_rows(self.codes, self.alphabet.gap))
+        span = self.numbering.span
+        return [text[start : start + span] for start in range(0, len(text), span)]
+
+    @cached_property
+    def by_column(self) -> NDArray[np.uint8]:
+        """The codes as (L, N), which is how the counting kernels read them."""
+        return np.array(self.codes.T, order="C")
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        """1 / the number of rows, itself included, with at least 80 % identity to a row.
+
+        A gap matches a gap, but columns with no residue at all do not count.
+        """
+        from ..engine.counting import neighbour_counts
+
+        columns = self.without_empty_columns().by_column
+        least = math.ceil(round(WEIGHT_IDENTITY * len(columns), 6))
+        with progress.task("Weighting rows", 1) as advance:
+            weights = 1 / neighbour_counts(columns, least, advance)
+        weights.flags.writeable = False
+        return weights
+
+    def select_rows(self, kept: NDArray[Any] | slice) -> "Alignment":
+        names = [self.names[row] for row in np.arange(len(self))[kept].tolist()]
+        return Alignment(self.codes[kept], self.alphabet, names, self.numbering)
+
+    def select_columns(self, kept: NDArray[Any]) -> "Alignment":
+        return Alignment(self.codes[:, kept], self.alphabet, self.names, self.numbering.select(kept))
+
+    def without_empty_columns(self) -> "Alignment":
+        occupied = self.codes.min(axis=0) < self.alphabet.gap
+        if not occupied.any():
+            raise PottsbenchError("the alignment has only gaps")
+        return self if occupied.all() else self.select_columns(occupied)
+
+    def filter_gaps(self, *, max_row_gaps: float = 0.75, max_column_gaps: float = 0.5) -> "Alignment":
+        """Drop rows, then columns, with a larger share of gaps. The defaults are the CCMgen paper's."""
+        for limit in (max_row_gaps, max_column_gaps):
+            if not 0 <= limit <= 1:
+                raise PottsbenchError(f"a share of gaps must lie between 0 and 1, not {limit}")
+        gaps = self.gaps
+        rows = gaps.mean(axis=1) <= max_row_gaps
+        if not rows.any():
+            raise PottsbenchError(f"every row has more than {max_row_gaps:.0%} gaps")
+        columns = gaps[rows].mean(axis=0) <= max_column_gaps
+        if not columns.any():
+            raise PottsbenchError(f"every column has more than {max_column_gaps:.0%} gaps")
+        return self if rows.all() and columns.all() else self.select_rows(rows).select_columns(columns)
+
+    def with_gaps_as(self, treatment: str) -> "Alignment":
+        """The same rows, with gaps as `missing` data or as a `state`."""
+        if treatment not in ("missing", "state"):
+            raise PottsbenchError(f"gaps must be 'missing' or 'state', not {treatment!r}")
+        alphabet = (
+            self.alphabet.with_gap_state() if treatment == "state" else self.alphabet.without_gap_state()
+        )
+        return (
+            self if alphabet == self.alphabet else Alignment(self.codes, alphabet, self.names, self.numbering)
+        )
+
+
+def default_names(count: int) -> tuple[str, ...]:
+    return tuple([f"seq{number}" for number in range(1, count + 1)])

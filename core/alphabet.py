@@ -1,0 +1,108 @@
+"""Alphabets, and how one is recognised from the letters of a file."""
+
+import string
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import PottsbenchError
+
+GAP = "-"
+MAX_STATES = 32
+INVALID = 255
+"""The code of a character that is neither a letter nor missing data."""
+
+_GAP_SIGNS = "-.~?*"
+_NUCLEOTIDE_CODES = "ACGTUNRYSWKMBDHVX"
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    """The q states of a site. Letter k has the code k, and a gap, as missing data, has the code q.
+
+    An alphabet that ends in `-` treats the gap as a state, and so has no missing data.
+    """
+
+    letters: str
+
+    def __post_init__(self) -> None:
+        allowed = set(string.ascii_uppercase + string.digits + "!$%&+=@^_")
+        if not set(self.residues) <= allowed or len(set(self.letters)) != len(self.letters):
+            raise PottsbenchError(
+                f"an alphabet needs distinct capital letters or digits, not {self.letters!r}"
+            )
+        if not 2 <= len(self) <= MAX_STATES:
+            raise PottsbenchError(f"an alphabet needs 2 to {MAX_STATES} letters, not {len(self)}")
+
+    def __len__(self) -> int:
+        return len(self.letters)
+
+    @classmethod
+    def of(cls, name: "str | Alphabet") -> "Alphabet":
+        """`protein`, `rna`, `dna`, or the letters themselves."""
+        if isinstance(name, Alphabet):
+            return name
+        named = {"PROTEIN": PROTEIN, "RNA": RNA, "DNA": DNA}.get(name.upper())
+        return named or cls(name.upper().replace(GAP, "") + GAP * (GAP in name))
+
+    @property
+    def residues(self) -> str:
+        """The letters without the gap."""
+        return self.letters.removesuffix(GAP)
+
+    @property
+    def gap(self) -> int:
+        """The code of a gap, whether it is a state or missing data."""
+        return len(self.residues)
+
+    def with_gap_state(self) -> "Alphabet":
+        return Alphabet(self.residues + GAP)
+
+    def without_gap_state(self) -> "Alphabet":
+        return Alphabet(self.residues)
+
+    @cached_property
+    def codes(self) -> bytes:
+        """A table for `bytes.translate`. Case is ignored, and ambiguous letters are gaps."""
+        residues = set(self.residues)
+        code_of = dict.fromkeys(_GAP_SIGNS + "X", self.gap)
+        if residues == set(PROTEIN.letters):
+            code_of |= dict.fromkeys("BJOUZ", self.gap)
+        elif residues in (set(RNA.letters), set(DNA.letters)):
+            code_of |= dict.fromkeys(_NUCLEOTIDE_CODES, self.gap)
+            code_of |= dict.fromkeys("TU", self.residues.replace("U", "T").index("T"))
+        code_of |= {letter: code for code, letter in enumerate(self.residues)}
+        return bytes(code_of.get(bytes([byte]).upper().decode("latin-1"), INVALID) for byte in range(256))
+
+    def decode(self, codes: NDArray[np.uint8]) -> str:
+        return codes.tobytes().translate((self.residues + GAP).encode().ljust(256)).decode()
+
+
+PROTEIN = Alphabet("ACDEFGHIKLMNPQRSTVWY")
+RNA = Alphabet("ACGU")
+DNA = Alphabet("ACGT")
+
+
+def recognise(characters: bytes) -> Alphabet:
+    """Nucleotides, protein, or a reduced alphabet written as ABC… or in digits."""
+    sample = characters[:: 1 + len(characters) // 1_000_000].upper()
+    counts = np.bincount(np.frombuffer(sample, np.uint8), minlength=256)
+
+    def count(letters: str) -> int:
+        return int(counts[list(letters.encode())].sum())
+
+    letters, everything = count(string.ascii_uppercase), characters.upper()
+    present = "".join(c for c in string.digits + string.ascii_uppercase if c.encode() in everything)
+    if len(present) > 1 and present.isdigit():
+        return Alphabet(present)
+    if set(present) <= set(_NUCLEOTIDE_CODES) and count("ACGTUNX") >= 0.95 * letters:
+        return RNA if count("U") > count("T") else DNA
+    if count("BJOUZ") > 0.02 * letters and string.ascii_uppercase.startswith(present):
+        return Alphabet(present)
+    if count("BJOUZ") > 0.05 * letters + 10:
+        raise PottsbenchError(
+            f"the letters {present} are not protein, RNA or DNA; give the alphabet (--alphabet)"
+        )
+    return PROTEIN

@@ -1,0 +1,34 @@
+"""Alignments in any format: told apart by content when read, and by ending when written."""
+
+import re
+
+from ..alignment import Alignment
+from ..alphabet import Alphabet
+from ..errors import PottsbenchError
+from . import fasta, rows
+from .files import PathLike, about, read_text, suffix, write_text
+
+_RENDERERS = {".aln": rows.render, ".psicov": rows.render}
+_PREAMBLE = re.compile(r"\s*(?:[#;].*\s*)*")
+
+
+def read_alignment(path: PathLike, alphabet: Alphabet | str | None = None) -> Alignment:
+    """Read FASTA, A2M, A3M or one row a line, compressed or not. The alphabet is recognised unless given."""
+    with about(path):
+        text = read_text(path)
+        if text.lstrip().startswith(("# STOCKHOLM", "CLUSTAL")):
+            raise PottsbenchError("Stockholm and Clustal files are not read; save the alignment as FASTA")
+        body = _PREAMBLE.sub("", text, count=1)
+        sequences, names = (fasta if body.startswith(">") else rows).parse(body)
+        return Alignment.from_rows(_without_final_stop(sequences), names, alphabet)
+
+
+def _without_final_stop(sequences: list[str]) -> list[str]:
+    """A final `*` ends a row, unless it stands in a column where other rows have letters."""
+    stopped = [row.removesuffix("*") for row in sequences]
+    return stopped if len(set(map(len, stopped))) <= len(set(map(len, sequences))) else sequences
+
+
+def write_alignment(alignment: Alignment, path: PathLike) -> None:
+    """Write one row a line if the name ends in `.aln` or `.psicov`, and FASTA otherwise."""
+    write_text(path, _RENDERERS.get(suffix(path), fasta.render)(alignment))

@@ -1,0 +1,65 @@
+"""The native model file: a versioned `.npz` with no pickle. A truth file is a model file with more arrays."""
+
+import io
+import json
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from ..alphabet import Alphabet
+from ..contacts import ContactMap
+from ..errors import PottsbenchError
+from ..model import PottsModel
+from ..numbering import Numbering
+from ..truth import Truth
+
+FORMAT = "pottsbench model"
+FORMAT_VERSION = 1
+
+
+def parse(content: bytes) -> Truth:
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            return _truth(dict(archive))
+    except PottsbenchError:
+        raise
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, NotImplementedError) as error:
+        raise PottsbenchError(f"this is not a whole pottsbench model file ({error})") from error
+
+
+def _truth(arrays: dict[str, Any]) -> Truth:
+    if arrays["format_version"] > FORMAT_VERSION:
+        raise PottsbenchError(f"model format {arrays['format_version']} needs a newer pottsbench")
+    numbering = Numbering(arrays["columns"], int(arrays["span"]))
+    alphabet = Alphabet(str(arrays["alphabet"]))
+    model = PottsModel(alphabet, arrays["fields"], arrays["pairs"], arrays["couplings"], numbering)
+    contacts = None
+    if "touching" in arrays:
+        contacts = ContactMap(arrays["touching"], arrays["resolved"], arrays.get("distances"))
+    return Truth(model, contacts, int(arrays["min_separation"]), json.loads(str(arrays["origin"])))
+
+
+def render(truth: Truth) -> bytes:
+    model = truth.model
+    arrays = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "alphabet": model.alphabet.letters,
+        "columns": model.numbering.columns,
+        "span": model.numbering.span,
+        "fields": model.fields,
+        "pairs": model.pairs,
+        "couplings": model.couplings,
+        "min_separation": truth.min_separation,
+        "origin": json.dumps(truth.origin),
+        **(vars(truth.contacts) if truth.contacts else {}),
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in arrays.items():
+            if array is not None:
+                # A bare ZipInfo has a fixed date, so equal models are equal files.
+                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+    return buffer.getvalue()

@@ -1,0 +1,98 @@
+"""Lists of scored pairs, 1-based: a table with the columns i, j and score, or CASP's RR."""
+
+import re
+import textwrap
+
+import numpy as np
+
+from ..alignment import MAX_LENGTH
+from ..alphabet import GAP
+from ..errors import PottsbenchError
+from ..prediction import Prediction
+
+Rows = list[tuple[int, list[str]]]
+
+
+def parse_table(rows: Rows) -> Prediction:
+    """Takes the numbered lines of data, split into fields. Without a header, they are i, j and score."""
+    header = [name.lower() for name in rows[0][1]]
+    if header[0].isdigit():
+        header = ["i", "j", "score"]
+    elif {"i", "j", "score"} <= set(header):
+        rows = rows[1:]
+    else:
+        raise PottsbenchError(
+            f"line {rows[0][0]}: expected a matrix, CASP RR, or a table with columns i, j and score"
+        )
+    for line, fields in rows:
+        if len(fields) != len(header):
+            raise PottsbenchError(
+                f"line {line} has {len(fields)} fields, not {len(header)} ({', '.join(header)})"
+            )
+    i, j, score = map(header.index, ("i", "j", "score"))
+    scores = _matrix([(line, [fields[i], fields[j], fields[score]]) for line, fields in rows])
+    if not {"letter_i", "letter_j"} <= set(header):
+        return Prediction(scores, is_list=True)
+    ends = (i, header.index("letter_i")), (j, header.index("letter_j"))
+    letters = {int(fields[site]): fields[letter][:1] for _, fields in rows for site, letter in ends}
+    return Prediction(
+        scores, "".join(letters.get(site + 1) or GAP for site in range(len(scores))), is_list=True
+    )
+
+
+def parse_rr(rows: Rows) -> Prediction:
+    """Reads the classic five columns, and the three or thirteen of CASP14."""
+    pairs = [
+        (line, [*fields[:2], fields[4 if len(fields) == 5 else 2]])
+        for line, fields in rows
+        if len(fields) > 2 and fields[0].isdigit()
+    ]
+    lines = [fields[0] for _, fields in rows if len(fields) == 1 and re.fullmatch(r"[A-Z0-9]+", fields[0])]
+    sequence = "".join(lines[:-1] if rows[-1][1] == ["END"] else lines)
+    return Prediction(_matrix(pairs), sequence or None, is_list=True)
+
+
+def _matrix(rows: Rows) -> np.ndarray:
+    values: dict[tuple[int, int], float] = {}
+    for line, (first, second, score) in rows:
+        try:
+            i, j, value = int(first), int(second), float(score)
+        except ValueError:
+            raise PottsbenchError(
+                f"line {line}: expected two positions and a score, not {first} {second} {score}"
+            ) from None
+        if not (1 <= i <= MAX_LENGTH and 1 <= j <= MAX_LENGTH):
+            raise PottsbenchError(f"line {line}: positions run from 1 to {MAX_LENGTH:,}, not {i} and {j}")
+        if values.setdefault((min(i, j) - 1, max(i, j) - 1), value) not in (value,):
+            raise PottsbenchError(f"line {line}: the pair {i}, {j} was listed before, with another score")
+    if not values:
+        raise PottsbenchError("there are no scored pairs")
+    first, second = np.array(list(values)).T
+    scores = np.full((second.max() + 1,) * 2, np.nan)
+    scores[first, second] = scores[second, first] = list(values.values())
+    return scores
+
+
+def render_table(prediction: Prediction) -> str:
+    letters = prediction.sequence or "X" * len(prediction.scores)
+    lines = [
+        f"{i + 1}\t{j + 1}\t{score:.9g}\t{letters[i]}\t{letters[j]}\n" for i, j, score in prediction.ranked()
+    ]
+    return "i\tj\tscore\tletter_i\tletter_j\n" + "".join(lines)
+
+
+def render_rr(prediction: Prediction) -> str:
+    ranked = prediction.ranked()
+    highest, lowest = (ranked[0][2], ranked[-1][2]) if ranked else (1, 0)
+    lines = [
+        "PFRMAT RR",
+        "TARGET T0000",
+        "AUTHOR pottsbench",
+        "REMARK Coupling scores scaled linearly to lie between 0 and 1; they are not probabilities.",
+        f"METHOD {prediction.details.get('method', 'unknown')}",
+        "MODEL 1",
+        *textwrap.wrap((prediction.sequence or "").replace(GAP, "X"), 50),
+        *(f"{i + 1} {j + 1} 0 8 {(score - lowest) / (highest - lowest or 1):.9f}" for i, j, score in ranked),
+        "END",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,139 @@
+"""The Potts model."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.sampler import Sampler
+from .alphabet import Alphabet
+from .errors import PottsbenchError, require_memory
+from .numbering import Numbering
+
+_LARGEST_PARAMETER = 1e20
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class PottsModel:
+    """P(x) ∝ exp(−E(x)), with E(x) = −Σ h_i(x_i) − Σ_{i<j} J_ij(x_i, x_j).
+
+    fields: (L, q). pairs: (P, 2), the coupled pairs, with i < j. couplings: (P, q, q), indexed by x_i first.
+    """
+
+    alphabet: Alphabet
+    fields: NDArray[np.float32]
+    pairs: NDArray[np.int32]
+    couplings: NDArray[np.float32]
+    numbering: Numbering
+
+    def __init__(
+        self,
+        alphabet: Alphabet,
+        fields: Any,
+        pairs: Any = (),
+        couplings: Any = (),
+        numbering: Numbering | None = None,
+    ) -> None:
+        states = len(alphabet)
+        fields, pairs = np.array(fields, np.float32), np.array(pairs, np.int32).reshape(-1, 2)
+        couplings = (
+            np.asarray(couplings, np.float32) if len(couplings) else np.zeros((0, states, states), np.float32)
+        )
+        if fields.ndim != 2 or fields.shape[1] != states or couplings.shape != (len(pairs), states, states):
+            raise PottsbenchError(
+                f"fields {fields.shape} and couplings {couplings.shape} do not fit {states} letters and {len(pairs)} pairs"
+            )
+        length, (first, second) = len(fields), pairs.T.astype(np.int64)
+        numbering = numbering or Numbering.plain(length)
+        if length == 0 or len(numbering) != length:
+            raise PottsbenchError("a model needs at least one site, and one column number for each")
+        places, order = np.unique(first * length + second, return_index=True)
+        if len(places) < len(pairs) or not ((first >= 0) & (first < second) & (second < length)).all():
+            raise PottsbenchError(f"coupled pairs must be distinct, with i < j, among the {length} sites")
+        for values in (fields, couplings):
+            if (
+                not -_LARGEST_PARAMETER
+                <= values.min(initial=0)
+                <= values.max(initial=0)
+                <= _LARGEST_PARAMETER
+            ):
+                raise PottsbenchError(f"a field or coupling is not a number between ±{_LARGEST_PARAMETER:g}")
+        arrays = {"fields": fields, "pairs": pairs[order], "couplings": couplings[order]}
+        for array in arrays.values():
+            array.flags.writeable = False
+        vars(self).update(arrays, alphabet=alphabet, numbering=numbering)
+
+    def __repr__(self) -> str:
+        return f"<PottsModel of {self.length} sites and {len(self.pairs)} coupled pairs over {self.alphabet.letters}>"
+
+    @property
+    def length(self) -> int:
+        return len(self.fields)
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        from ..engine.gibbs import PottsSampler
+
+        require_memory(3.5 * self.couplings.nbytes, f"sampling a model with L = {self.length}")
+        return PottsSampler(self.fields, self.pairs, self.couplings)
+
+    def energies(self, codes: NDArray[np.uint8]) -> NDArray[np.float64]:
+        """E for rows of shape (N, L) that have no missing data."""
+        total = self.fields[np.arange(self.length), codes].sum(axis=1, dtype=np.float64)
+        for (first, second), block in zip(self.pairs, self.couplings, strict=True):
+            total += block[codes[:, first], codes[:, second]]
+        return -total
+
+    def zero_sum(self) -> "PottsModel":
+        """The same distribution in the gauge where fields, and each block's rows and columns, sum to 0."""
+        return self._gauge(np.full(len(self.alphabet), 1 / len(self.alphabet), np.float32))
+
+    def lattice_gas(self, reference: int = -1) -> "PottsModel":
+        """The same distribution in the gauge where all parameters of the `reference` state are 0."""
+        return self._gauge(np.eye(len(self.alphabet), dtype=np.float32)[reference])
+
+    def _gauge(self, weights: NDArray[np.float32]) -> "PottsModel":
+        """Make every `weights`-weighted mean over a site's letters vanish."""
+        by_first = np.einsum("pab,b->pa", self.couplings, weights)
+        by_second = np.einsum("pab,a->pb", self.couplings, weights)
+        couplings = self.couplings - by_first[:, :, None]
+        couplings -= (by_second - np.einsum("pa,a->p", by_first, weights)[:, None])[:, None, :]
+        fields = self.fields.astype(np.float64)
+        np.add.at(fields, self.pairs[:, 0], by_first)
+        np.add.at(fields, self.pairs[:, 1], by_second)
+        return replace(
+            self, fields=fields - (fields * weights).sum(axis=1, keepdims=True), couplings=couplings
+        )
+
+    def with_alphabet(self, alphabet: Alphabet) -> "PottsModel":
+        """Reorder the letters, or keep only some of them."""
+        if alphabet == self.alphabet:
+            return self
+        if not set(alphabet.letters) <= set(self.alphabet.letters):
+            raise PottsbenchError(
+                f"a model over {self.alphabet.letters} has no values for {alphabet.letters}"
+            )
+        kept = np.array([self.alphabet.letters.index(letter) for letter in alphabet.letters])
+        return replace(
+            self,
+            alphabet=alphabet,
+            fields=self.fields[:, kept],
+            couplings=self.couplings[:, kept[:, None], kept],
+        )
+
+    def pair_matrix(self, values: NDArray[Any]) -> NDArray[Any]:
+        """One value for each coupled pair, as a symmetric (L, L) matrix that is 0 elsewhere."""
+        matrix = np.zeros((self.length, self.length), values.dtype)
+        matrix[self.pairs[:, 0], self.pairs[:, 1]] = matrix[self.pairs[:, 1], self.pairs[:, 0]] = values
+        return matrix
+
+    def coupled(self) -> NDArray[np.bool_]:
+        """(L, L): which pairs have a coupling that is not all zero."""
+        return self.pair_matrix(np.any(self.couplings, axis=(1, 2)))
+
+    def coupling_norms(self) -> NDArray[np.float64]:
+        """(L, L): each block's Frobenius norm, in the zero-sum gauge over the residue states."""
+        blocks = self.with_alphabet(self.alphabet.without_gap_state()).zero_sum().couplings
+        return self.pair_matrix(np.sqrt(np.einsum("pab,pab->p", blocks, blocks).astype(np.float64)))

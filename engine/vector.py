@@ -1,0 +1,220 @@
+"""A float32 vector type for kernels, in LLVM's generic vectors, so that it compiles on any processor.
+
+Every operation is a single IEEE operation per lane, which makes results identical on all of them. Loads and
+stores take a flat offset into a C-contiguous array and check nothing.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+from .jit import inline
+
+Width = tuple[int, ...]
+"""A vector's width, as the length of a tuple: the simplest value whose size Numba knows when compiling."""
+
+LANES: Width = (0,) * 8
+ABSENT = -1e30
+"""The logit of the lanes that pad a row beyond the alphabet."""
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+
+
+def row_width(states: int) -> Width:
+    """The narrowest vector that holds one number per state."""
+    return (0,) * (-(-states // 4) * 4)
+
+
+class Vector(types.Type):
+    """Held as pieces whose widths are powers of two (20 = 16 + 4); LLVM handles other widths badly."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.pieces = [1 << bit for bit in reversed(range(width.bit_length())) if width >> bit & 1]
+        self.llvm = ir.LiteralStructType([ir.VectorType(_FLOAT, piece) for piece in self.pieces])
+        super().__init__(f"Vector({width})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+    return intrinsic(typer)  # pyright: ignore[reportReturnType]
+
+
+def _split(builder: Any, value: Any) -> list[Any]:
+    return [builder.extract_value(value, index) for index in range(len(value.type.elements))]
+
+
+def _join(builder: Any, pieces: list[Any]) -> Any:
+    value = ir.LiteralStructType([piece.type for piece in pieces])(ir.Undefined)
+    for index, piece in enumerate(pieces):
+        value = builder.insert_value(value, piece, index)
+    return value
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(lanes))(list(lanes)))
+
+
+def _broadcast(builder: Any, scalar: Any, count: int) -> Any:
+    single = builder.insert_element(ir.VectorType(_FLOAT, 1)(ir.Undefined), scalar, _INT(0))
+    return _shuffle(builder, single, single, [0] * count)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Where the first two arguments, an array and an offset, point."""
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.gep(data, [context.cast(builder, args[1], signature.args[1], types.intp)])
+
+
+def _pointers(builder: Any, address: Any, vector: Vector) -> list[Any]:
+    starts = np.cumsum([0, *vector.pieces]).tolist()
+    return [
+        builder.bitcast(builder.gep(address, [_INT(start)]), piece.as_pointer())
+        for start, piece in zip(starts, vector.llvm.elements, strict=False)
+    ]
+
+
+def _load(builder: Any, address: Any, vector: Vector) -> list[Any]:
+    return [builder.load(pointer, align=4) for pointer in _pointers(builder, address, vector)]
+
+
+@_intrinsic
+def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
+    vector = Vector(len(width))
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _join(builder, _load(builder, _address(context, builder, signature, args), vector))
+
+    return vector(array, offset, width), generate
+
+
+@_intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointers = _pointers(builder, _address(context, builder, signature, args), vector)
+        for piece, pointer in zip(_split(builder, args[2]), pointers, strict=True):
+            builder.store(piece, pointer, align=4)
+
+    return types.none(array, offset, vector), generate
+
+
+@_intrinsic
+def load_columns(_: Any, array: Any, offset: Any, width: Any) -> Any:
+    """Read 8 rows × 4 columns of a matrix whose rows have `width`, as one vector for each column."""
+    result = types.UniTuple(Vector(8), 4)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        corner = _address(context, builder, signature, args)
+        rows = [_load(builder, builder.gep(corner, [_INT(k * len(width))]), Vector(4))[0] for k in range(8)]
+        a, b, c, d = (_shuffle(builder, rows[k], rows[k + 4], range(8)) for k in range(4))
+        columns = []
+        for interleave in ([0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]):
+            ab, cd = _shuffle(builder, a, b, interleave), _shuffle(builder, c, d, interleave)
+            for half in ([0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]):
+                columns.append(_join(builder, [_shuffle(builder, ab, cd, half)]))
+        return context.make_tuple(builder, result, columns)
+
+    return result(array, offset, width), generate
+
+
+@_intrinsic
+def filled(_: Any, value: Any, width: Any) -> Any:
+    vector = Vector(len(width))
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return _join(builder, [_broadcast(builder, args[0], count) for count in vector.pieces])
+
+    return vector(types.float32, width), generate
+
+
+def _lanewise(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    """A function of a vector and either another vector or a number."""
+
+    def typer(_: Any, left: Any, right: Any) -> Any:
+        def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            if isinstance(right, Vector):
+                others = _split(builder, args[1])
+            else:
+                others = [_broadcast(builder, args[1], count) for count in left.pieces]
+            operands = zip(_split(builder, args[0]), others, strict=True)
+            return _join(builder, [operation(builder, a, b) for a, b in operands])
+
+        return left(left, left if isinstance(right, Vector) else types.float32), generate
+
+    return _intrinsic(typer)
+
+
+def _across_lanes(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    """A function that folds a vector into one number, in a fixed order."""
+
+    def typer(_: Any, vector: Any) -> Any:
+        def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            folded, *narrower = _split(builder, args[0])
+            while (count := folded.type.count) > 1:
+                low = _shuffle(builder, folded, folded, range(count // 2))
+                folded = operation(builder, low, _shuffle(builder, folded, folded, range(count // 2, count)))
+                if narrower and narrower[0].type.count == count // 2:
+                    folded = operation(builder, folded, narrower.pop(0))
+            return builder.extract_element(folded, _INT(0))
+
+        return types.float32(vector), generate
+
+    return _intrinsic(typer)
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _is_below(builder: Any, a: Any, b: Any) -> Any:
+    return builder.uitofp(builder.fcmp_ordered("<", a, b), a.type)
+
+
+def _add_to_exponent(builder: Any, value: Any, shifted: Any) -> Any:
+    bits = ir.VectorType(_INT, value.type.count)
+    exponent = builder.shl(builder.bitcast(shifted, bits), bits([23] * bits.count))
+    return builder.bitcast(builder.add(builder.bitcast(value, bits), exponent), value.type)
+
+
+def _define_operator(symbol: Callable[..., Any], operation: Callable[[Any, Any, Any], Any]) -> None:
+    function = _lanewise(operation)
+
+    @overload(symbol, strict=False, jit_options={"forceinline": True})
+    def _(left: Any, right: Any) -> Any:
+        return (lambda left, right: function(left, right)) if isinstance(left, Vector) else None
+
+
+_define_operator(operator.add, ir.IRBuilder.fadd)
+_define_operator(operator.sub, ir.IRBuilder.fsub)
+_define_operator(operator.mul, ir.IRBuilder.fmul)
+maximum = _lanewise(_larger)
+is_below = _lanewise(_is_below)
+largest = _across_lanes(_larger)
+total = _across_lanes(ir.IRBuilder.fadd)
+_times_power_of_two = _lanewise(_add_to_exponent)
+
+_LOG2_E = 1.4426950408889634
+_ROUNDER = 1.5 * 2**23  # adding it to a float32 leaves the nearest integer in the lowest bits
+_EXP_FLOOR = -60.0  # far enough from subnormal numbers, which are slow
+
+
+@inline
+def exp(x: Any) -> Any:
+    """e**x for x ≤ 0, to a relative 3e-7 + 1e-7·|x|, and never below e**-60."""
+    power = maximum(x, _EXP_FLOOR) * _LOG2_E
+    shifted = power + _ROUNDER
+    f = power - (shifted - _ROUNDER)
+    # 2**f on [-1/2, 1/2], interpolated at Chebyshev points.
+    fraction = (f * 0.00133908634 + 0.00967603192) * f + 0.0555035711
+    fraction = ((fraction * f + 0.240221075) * f + 0.693147188) * f + 1.00000008
+    return _times_power_of_two(fraction, shifted)

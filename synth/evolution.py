@@ -1,0 +1,159 @@
+"""Evolution along a tree, and independent samples."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core import Alignment, PottsbenchError, PottsModel, Tree, Truth, progress
+from ..core.equilibrium import Equilibrium
+from ..core.errors import require_at_least, require_memory
+from ..engine import streams
+from ..engine.sampler import Sampler
+from .dataset import DataSet
+from .diversity import Diversity, calibrate
+
+_logger = logging.getLogger(__name__)
+
+MAX_UPDATES = 1e13
+"""Days of work; a request for more is a slip of the finger."""
+
+
+def sample(
+    source: Truth | PottsModel, count: int, *, sweeps: int | None = None, seed: int | None = None
+) -> DataSet:
+    """Draw independent sequences at equilibrium. The burn-in is measured, unless `sweeps` sets it."""
+    truth, seed = Truth.of(source), streams.resolve_seed(seed)
+    equilibrium = Equilibrium(truth.model.sampler, sweeps)
+    codes = equilibrium.draw(count, seed, "sample")
+    alignment = Alignment(codes, truth.model.alphabet, numbering=truth.model.numbering)
+    return DataSet(alignment, truth, None, {"seed": seed, "sweeps": equilibrium.burn_in})
+
+
+def evolve(
+    source: Truth | PottsModel,
+    tree: Tree,
+    *,
+    rate: float | None = None,
+    diversity: Diversity | None = None,
+    root: Alignment | str | None = None,
+    sweeps: int | None = None,
+    seed: int | None = None,
+) -> DataSet:
+    """Evolve a root down the tree, with Gibbs updates arriving at every site as a Poisson process.
+
+    rate: substitutions per site, at equilibrium, per unit of branch length. It is 1 unless given, or found
+        by search to meet a `diversity` within 1 %.
+    root: one sequence. By default it is drawn at equilibrium, after a measured burn-in or `sweeps`.
+    """
+    if rate is not None and diversity is not None:
+        raise PottsbenchError("give a rate or a diversity, not both")
+    rate = 1.0 if rate is None else rate
+    require_at_least("the rate", rate, 0)
+    truth, seed = Truth.of(source), streams.resolve_seed(seed)
+    model = truth.model
+    require_memory(len(tree.parents) * (5 * model.length + 300), f"evolving N = {len(tree):,} leaves")
+    given_root = None if root is None else _root_codes(root, model)
+    equilibrium = Equilibrium(model.sampler, sweeps)
+    start = equilibrium.draw(1, seed, "root")[0] if given_root is None else given_root
+    change_probability = equilibrium.change_probability()
+    walk, names = _Walk(model.sampler, tree, start, seed, change_probability), tuple(tree.leaf_names)
+
+    def leaves(history: _History) -> Alignment:
+        return Alignment(history.sequences[tree.leaves], model.alphabet, names, model.numbering)
+
+    asked: dict[str, Any] = {}
+    if diversity:
+        with progress.task(f"Searching for {diversity.name} {diversity.value:.4g}"):
+            found = calibrate(
+                diversity,
+                lambda rate: diversity.measure(leaves(walk.at(rate))),
+                *_search_range(tree, 2 * equilibrium.mixing_time * change_probability),
+            )
+        rate = found.rate
+        asked = {"asked": {diversity.name: diversity.value}, "near_saturation": found.near_saturation}
+        if found.near_saturation:
+            _logger.warning(
+                "%s %.4g is within 2 %% of saturation, so it says little about the rate.",
+                diversity.name,
+                diversity.value,
+            )
+    history = walk.at(rate)
+    record = {
+        "seed": seed,
+        "sweeps": equilibrium.burn_in,
+        "root": Alignment(start[None], model.alphabet, numbering=model.numbering).rows()[0],
+        "root_was_given": root is not None,
+        "rate": rate,
+        **asked,
+        "change_probability": change_probability,
+        "updates": history.updates,
+        "substitutions": history.substitutions,
+    }
+    return DataSet(leaves(history), truth, tree, record)
+
+
+def _search_range(tree: Tree, forgetting: float) -> tuple[float, float]:
+    """A modest rate, and one at which a typical leaf's branch has `forgetting` substitutions per site."""
+    tips = tree.lengths[tree.leaves]
+    branches = tips[tips > 0] if tips.any() else tree.lengths[tree.lengths > 0]
+    if len(branches) == 0:
+        return 1.0, 1.0
+    # A tree of very short twigs would otherwise set a rate at which its long branches take for ever.
+    typical = max(float(np.median(branches)), float(np.cumsum(tree.lengths)[-1]) / len(tree.lengths) / 2)
+    first, last = (float(f"{rate:.3g}") for rate in (0.5 / tree.depths.max(), forgetting / typical))
+    return min(first, last), last
+
+
+def _root_codes(root: Alignment | str, model: PottsModel) -> NDArray[np.uint8]:
+    rows = [root] if isinstance(root, str) else root.rows()
+    if len(rows) != 1:
+        raise PottsbenchError(f"the root must be one sequence, not {len(rows)}")
+    codes = Alignment.from_rows(rows, ["root"], model.alphabet).codes[0]
+    if len(codes) == model.numbering.span:
+        codes = codes[model.numbering.columns]
+    if len(codes) != model.length:
+        raise PottsbenchError(f"the root has {len(codes)} columns, but the model has {model.numbering.span}")
+    if (is_missing := codes == len(model.alphabet)).any():
+        column = model.numbering.columns[is_missing.argmax()] + 1
+        raise PottsbenchError(f"the root has a gap or an unknown letter in column {column}")
+    return codes
+
+
+@dataclass(frozen=True)
+class _History:
+    sequences: NDArray[np.uint8]  # of every node
+    updates: int
+    substitutions: int
+
+
+class _Walk:
+    """One root and one stream for each branch. A higher rate only appends updates to the streams."""
+
+    def __init__(
+        self, sampler: Sampler, tree: Tree, root: NDArray[np.uint8], seed: int, change_probability: float
+    ) -> None:
+        self._sampler, self._tree, self._root = sampler, tree, root
+        self._keys = streams.stream_keys(seed, "branch", len(tree.parents))
+        self._quantiles = streams.uniforms(seed, "updates", len(tree.parents))
+        self._updates_per_rate = tree.lengths * (sampler.length / change_probability)
+
+    def at(self, rate: float) -> _History:
+        from ..engine.draws import poisson_counts
+
+        means = self._updates_per_rate * rate
+        if means.sum() > MAX_UPDATES:
+            raise PottsbenchError(
+                f"the rate {rate:g} asks for {means.sum():.1e} updates; the limit is {MAX_UPDATES:.0e}"
+            )
+        counts = poisson_counts(means, self._quantiles)
+        sequences = np.empty((len(counts), len(self._root)), np.uint8)
+        sequences[0], substitutions = self._root, 0
+        with progress.task("Evolving", int(counts.sum())) as advance:
+            for nodes in self._tree.generations:
+                rows = sequences[self._tree.parents[nodes]]
+                substitutions += self._sampler.advance(rows, counts[nodes], self._keys[nodes], tick=advance)
+                sequences[nodes] = rows
+        return _History(sequences, int(counts.sum()), substitutions)
