@@ -126,6 +126,13 @@ class Alignment:
     def select_columns(self, kept: NDArray[Any]) -> "Alignment":
         return Alignment(self.codes[:, kept], self.alphabet, self.names, self.numbering.select(kept))
 
+    def restricted_to(self, numbering: Numbering) -> "Alignment":
+        """Only the columns that a model of this family kept. An alignment of another width stays whole."""
+        if numbering.span != self.numbering.span or numbering == self.numbering:
+            return self
+        codes = self.numbering.spread_rows(self.codes, self.alphabet.gap)[:, numbering.columns]
+        return Alignment(codes, self.alphabet, self.names, numbering)
+
     def without_empty_columns(self) -> "Alignment":
         occupied = self.codes.min(axis=0) < self.alphabet.gap
         if not occupied.any():
@@ -150,12 +157,8 @@ class Alignment:
         """The same rows, with gaps as `missing` data or as a `state`."""
         if treatment not in ("missing", "state"):
             raise PottsbenchError(f"gaps must be 'missing' or 'state', not {treatment!r}")
-        alphabet = (
-            self.alphabet.with_gap_state() if treatment == "state" else self.alphabet.without_gap_state()
-        )
-        return (
-            self if alphabet == self.alphabet else Alignment(self.codes, alphabet, self.names, self.numbering)
-        )
+        alphabet = self.alphabet.with_gap_state() if treatment == "state" else self.alphabet.without_gap_state()
+        return self if alphabet == self.alphabet else Alignment(self.codes, alphabet, self.names, self.numbering)
 
 
 def default_names(count: int) -> tuple[str, ...]:

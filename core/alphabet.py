@@ -30,9 +30,7 @@ class Alphabet:
     def __post_init__(self) -> None:
         allowed = set(string.ascii_uppercase + string.digits + "!$%&+=@^_")
         if not set(self.residues) <= allowed or len(set(self.letters)) != len(self.letters):
-            raise PottsbenchError(
-                f"an alphabet needs distinct capital letters or digits, not {self.letters!r}"
-            )
+            raise PottsbenchError(f"an alphabet needs distinct capital letters or digits, not {self.letters!r}")
         if not 2 <= len(self) <= MAX_STATES:
             raise PottsbenchError(f"an alphabet needs 2 to {MAX_STATES} letters, not {len(self)}")
 
@@ -102,7 +100,5 @@ def recognise(characters: bytes) -> Alphabet:
     if count("BJOUZ") > 0.02 * letters and string.ascii_uppercase.startswith(present):
         return Alphabet(present)
     if count("BJOUZ") > 0.05 * letters + 10:
-        raise PottsbenchError(
-            f"the letters {present} are not protein, RNA or DNA; give the alphabet (--alphabet)"
-        )
+        raise PottsbenchError(f"the letters {present} are not protein, RNA or DNA; give the alphabet (--alphabet)")
     return PROTEIN

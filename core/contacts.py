@@ -36,6 +36,4 @@ class ContactMap:
 
     def within(self, cutoff: float) -> NDArray[np.bool_]:
         """(L, L): the pairs closer than `cutoff`; without distances, the contacts themselves."""
-        return (
-            self.touching if self.distances is None else self.from_distances(self.distances, cutoff).touching
-        )
+        return self.touching if self.distances is None else self.from_distances(self.distances, cutoff).touching

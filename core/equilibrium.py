@@ -1,6 +1,6 @@
 """Sequences at a model's equilibrium, after a burn-in that has been checked."""
 
-from functools import cached_property
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,68 +11,82 @@ from ..engine.sampler import Sampler, SiteChoice
 from . import progress
 from .errors import PottsbenchError, require_at_least, require_memory
 
+LONGEST_BURN_IN = 4096
+
 # Test chains have a seed of their own, so that what they measure belongs to the model alone.
 _PROBE_SEED = 0
-_PROBE_CHAINS = 256
-_LONGEST_MIXING = 2048
-_BURN_IN_MIXINGS = 4
 
-_mixing_times: WeakKeyDictionary[Sampler, int] = WeakKeyDictionary()
+_measured: "WeakKeyDictionary[Sampler, tuple[int, bool, NDArray[np.uint8]]]" = WeakKeyDictionary()
 
 
-class NotMixingError(PottsbenchError):
-    """Chains of this model do not forget where they were."""
-
-
+@dataclass(frozen=True, eq=False)
 class Equilibrium:
-    """Draws from a sampler's stationary distribution. `sweeps` overrides the burn-in, and its check."""
+    """Draws from a sampler's stationary distribution.
 
-    def __init__(self, sampler: Sampler, sweeps: int | None = None) -> None:
-        if sweeps is not None:
-            require_at_least("the number of sweeps", sweeps, 1)
-        elif sampler not in _mixing_times:
-            _mixing_times[sampler] = _mixing_time(sampler)
-        self.sampler = sampler
-        self.burn_in = sweeps or _BURN_IN_MIXINGS * _mixing_times[sampler]
-        self.mixing_time = max(1, self.burn_in // _BURN_IN_MIXINGS)
+    mixed: whether test chains forgot their past within the burn-in; None if it was set, not measured.
+    probes: those chains, after the burn-in.
+    """
+
+    sampler: Sampler
+    burn_in: int
+    mixed: bool | None
+    probes: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, sampler: Sampler, sweeps: int | None = None) -> "Equilibrium":
+        """Measure the burn-in, once for each sampler, unless `sweeps` sets it."""
+        if sweeps is None:
+            if sampler not in _measured:
+                _measured[sampler] = _measure_burn_in(sampler)
+            return cls(sampler, *_measured[sampler])
+        require_at_least("the number of sweeps", sweeps, 1)
+        return cls(sampler, sweeps, None, _run_chains(sampler, _probe_count(sampler), sweeps, _PROBE_SEED, "probe"))
 
     def draw(self, count: int, seed: int, purpose: str) -> NDArray[np.uint8]:
         """The ends of `count` independent chains. Row k does not depend on `count`."""
-        require_at_least("the number of sequences", count, 1)
-        require_memory(count * (6 * self.sampler.length + 300), f"a sample of N = {count:,}")
-        chains = random_rows(self.sampler, count, seed, purpose)
-        with progress.task("Sampling", chains.size * self.burn_in) as advance:
-            self.sampler.sweep(chains, self.burn_in, streams.stream_keys(seed, purpose, count), advance)
-        return chains
+        return _run_chains(self.sampler, count, self.burn_in, seed, purpose)
 
-    def draw_thinned(self, count: int, chains: int, seed: int, purpose: str) -> NDArray[np.uint8]:
-        """Rows a mixing time apart along fewer chains: nearly independent, and cheaper than `draw`."""
-        samples = [self.draw(min(count, chains), seed, purpose)]
-        with progress.task("Sampling", -(-count // chains) - 1) as advance:
-            while len(samples) * chains < count:
+    def extend(self, chains: NDArray[np.uint8], count: int, spacing: int, seed: int, purpose: str) -> NDArray[np.uint8]:
+        """`count` rows taken along chains that are at equilibrium, at most `spacing` sweeps apart.
+
+        Rows of one chain are independent if the burn-in is no longer than that. Otherwise they share what the
+        model forgets most slowly, such as their subfamily.
+        """
+        _require_room(self.sampler, count)
+        samples = [chains]
+        with progress.task("Sampling", -(-count // len(chains)) - 1) as advance:
+            while len(samples) * len(chains) < count:
                 samples.append(samples[-1].copy())
-                keys = streams.stream_keys(seed, f"{purpose} {len(samples)}", chains)
-                self.sampler.sweep(samples[-1], self.mixing_time, keys)
+                keys = streams.stream_keys(seed, f"{purpose} {len(samples)}", len(chains))
+                self.sampler.sweep(samples[-1], min(spacing, self.burn_in), keys)
                 advance(1)
         return np.concatenate(samples)[:count]
-
-    @cached_property
-    def probes(self) -> NDArray[np.uint8]:
-        """A small sample that is the same whatever the user's seed."""
-        return self.draw(_PROBE_CHAINS, _PROBE_SEED, "probe")
 
     def change_probability(self, sites: SiteChoice | None = None) -> float:
         """The share of Gibbs updates that change a letter, which links updates to substitutions."""
         chains = self.probes.copy()
-        counts = np.full(len(chains), max(self.mixing_time * self.sampler.length, 256))
+        counts = np.full(len(chains), 8 * self.sampler.length)
         changes = updates = 0
-        while changes < 200_000 and updates < 20_000_000:
+        while changes < 100_000 and updates < 20_000_000:
             keys = streams.stream_keys(_PROBE_SEED, f"changes {updates}", len(chains))
             changes += self.sampler.advance(chains, counts, keys, sites)
             updates += int(counts.sum())
         if changes == 0:
             raise PottsbenchError("this model is frozen: no letter ever changes, so it cannot evolve")
         return changes / updates
+
+
+def _require_room(sampler: Sampler, count: int) -> None:
+    require_at_least("the number of sequences", count, 1)
+    require_memory(count * (6 * sampler.length + 300), f"a sample of N = {count:,}")
+
+
+def _run_chains(sampler: Sampler, count: int, sweeps: int, seed: int, purpose: str) -> NDArray[np.uint8]:
+    _require_room(sampler, count)
+    chains = random_rows(sampler, count, seed, purpose)
+    with progress.task("Sampling", chains.size * sweeps) as advance:
+        sampler.sweep(chains, sweeps, streams.stream_keys(seed, purpose, count), advance)
+    return chains
 
 
 def random_rows(sampler: Sampler, count: int, seed: int, purpose: str) -> NDArray[np.uint8]:
@@ -84,24 +98,24 @@ def random_rows(sampler: Sampler, count: int, seed: int, purpose: str) -> NDArra
     return rows
 
 
-def _mixing_time(sampler: Sampler) -> int:
-    """The sweeps, a power of two, after which a chain is no more like its own past than like another's."""
-    chains = random_rows(sampler, _PROBE_CHAINS, _PROBE_SEED, "mixing")
-    lag = 4
+def _probe_count(sampler: Sampler) -> int:
+    """Short rows say less each, so they need more chains."""
+    return max(256, 8192 // sampler.length)
+
+
+def _measure_burn_in(sampler: Sampler) -> tuple[int, bool, NDArray[np.uint8]]:
+    """Double the sweeps until a chain is no more like itself halfway than it is like another chain."""
+    sweeps, mixed = 8, False
     with progress.task("Checking that chains mix"):
-        sampler.sweep(chains, lag, streams.stream_keys(_PROBE_SEED, "mixing", len(chains)))
-        while lag <= _LONGEST_MIXING:
+        chains = _run_chains(sampler, _probe_count(sampler), sweeps, _PROBE_SEED, "probe")
+        while not mixed and sweeps < LONGEST_BURN_IN:
             past = chains.copy()
-            sampler.sweep(chains, lag, streams.stream_keys(_PROBE_SEED, f"mixing {lag}", len(chains)))
+            sampler.sweep(chains, sweeps, streams.stream_keys(_PROBE_SEED, f"probe {sweeps}", len(chains)))
+            sweeps *= 2
             memory = (chains == past).astype(np.int64) - (chains == np.roll(past, 1, axis=0))
             # Over whole rows, and at each site, where a few stuck ones would be lost in the total.
-            if not _exceeds_noise(memory.sum(axis=1), 2) and not _exceeds_noise(memory, 4):
-                return lag
-            lag *= 2
-    raise NotMixingError(
-        f"chains of this model have not mixed after {_LONGEST_MIXING:,} sweeps, so it has no checked "
-        "equilibrium; to sample it anyway, choose a burn-in (--sweeps)"
-    )
+            mixed = not _exceeds_noise(memory.sum(axis=1), 2) and not _exceeds_noise(memory, 4)
+    return sweeps, mixed, chains
 
 
 def _exceeds_noise(values: NDArray[np.int64], standard_errors: int) -> bool:

@@ -28,6 +28,4 @@ def require_memory(size: float, job: str) -> None:
     with suppress(OSError, ValueError):
         limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     if size > limit:
-        raise PottsbenchError(
-            f"{job} needs about {size / 1e9:,.0f} GB of memory; there are {limit / 1e9:,.0f} GB"
-        )
+        raise PottsbenchError(f"{job} needs about {size / 1e9:,.0f} GB of memory; there are {limit / 1e9:,.0f} GB")

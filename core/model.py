@@ -38,12 +38,10 @@ class PottsModel:
     ) -> None:
         states = len(alphabet)
         fields, pairs = np.array(fields, np.float32), np.array(pairs, np.int32).reshape(-1, 2)
-        couplings = (
-            np.asarray(couplings, np.float32) if len(couplings) else np.zeros((0, states, states), np.float32)
-        )
+        couplings = np.asarray(couplings, np.float32) if len(couplings) else np.zeros((0, states, states), np.float32)
         if fields.ndim != 2 or fields.shape[1] != states or couplings.shape != (len(pairs), states, states):
             raise PottsbenchError(
-                f"fields {fields.shape} and couplings {couplings.shape} do not fit {states} letters and {len(pairs)} pairs"
+                f"fields {fields.shape} and couplings {couplings.shape} do not fit q = {states} and {len(pairs)} pairs"
             )
         length, (first, second) = len(fields), pairs.T.astype(np.int64)
         numbering = numbering or Numbering.plain(length)
@@ -53,12 +51,7 @@ class PottsModel:
         if len(places) < len(pairs) or not ((first >= 0) & (first < second) & (second < length)).all():
             raise PottsbenchError(f"coupled pairs must be distinct, with i < j, among the {length} sites")
         for values in (fields, couplings):
-            if (
-                not -_LARGEST_PARAMETER
-                <= values.min(initial=0)
-                <= values.max(initial=0)
-                <= _LARGEST_PARAMETER
-            ):
+            if not -_LARGEST_PARAMETER <= values.min(initial=0) <= values.max(initial=0) <= _LARGEST_PARAMETER:
                 raise PottsbenchError(f"a field or coupling is not a number between ±{_LARGEST_PARAMETER:g}")
         arrays = {"fields": fields, "pairs": pairs[order], "couplings": couplings[order]}
         for array in arrays.values():
@@ -103,18 +96,14 @@ class PottsModel:
         fields = self.fields.astype(np.float64)
         np.add.at(fields, self.pairs[:, 0], by_first)
         np.add.at(fields, self.pairs[:, 1], by_second)
-        return replace(
-            self, fields=fields - (fields * weights).sum(axis=1, keepdims=True), couplings=couplings
-        )
+        return replace(self, fields=fields - (fields * weights).sum(axis=1, keepdims=True), couplings=couplings)
 
     def with_alphabet(self, alphabet: Alphabet) -> "PottsModel":
         """Reorder the letters, or keep only some of them."""
         if alphabet == self.alphabet:
             return self
         if not set(alphabet.letters) <= set(self.alphabet.letters):
-            raise PottsbenchError(
-                f"a model over {self.alphabet.letters} has no values for {alphabet.letters}"
-            )
+            raise PottsbenchError(f"a model over {self.alphabet.letters} has no values for {alphabet.letters}")
         kept = np.array([self.alphabet.letters.index(letter) for letter in alphabet.letters])
         return replace(
             self,

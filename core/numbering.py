@@ -18,19 +18,13 @@ class Numbering:
 
     def __post_init__(self) -> None:
         if (np.diff([-1, *self.columns.tolist(), self.span]) <= 0).any():
-            raise PottsbenchError(
-                f"column numbers must rise, and lie within the {self.span} original columns"
-            )
+            raise PottsbenchError(f"column numbers must rise, and lie within the {self.span} original columns")
 
     def __len__(self) -> int:
         return len(self.columns)
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Numbering)
-            and self.span == other.span
-            and np.array_equal(self.columns, other.columns)
-        )
+        return isinstance(other, Numbering) and self.span == other.span and np.array_equal(self.columns, other.columns)
 
     @classmethod
     def plain(cls, length: int) -> "Numbering":

@@ -15,9 +15,7 @@ def all_pairs(length: int) -> NDArray[np.int32]:
 
 def _weights(alignment: Alignment, weights: Weights) -> NDArray[np.float64]:
     if weights is not None and np.shape(weights) != (len(alignment),):
-        raise ValueError(
-            f"{len(alignment)} rows need as many weights, not an array of shape {np.shape(weights)}"
-        )
+        raise ValueError(f"{len(alignment)} rows need as many weights, not an array of shape {np.shape(weights)}")
     return np.ones(len(alignment)) if weights is None else np.array(weights, np.float64)
 
 
@@ -28,21 +26,15 @@ def site_counts(alignment: Alignment, weights: Weights = None) -> NDArray[np.flo
     return counting.site_counts(alignment.by_column, _weights(alignment, weights), len(alignment.alphabet))
 
 
-def pair_counts(
-    alignment: Alignment, pairs: NDArray[np.integer], weights: Weights = None
-) -> NDArray[np.float32]:
+def pair_counts(alignment: Alignment, pairs: NDArray[np.integer], weights: Weights = None) -> NDArray[np.float32]:
     """Shape (P, q, q), for pairs of shape (P, 2)."""
     from ..engine import counting
 
     sites = np.arange(alignment.length, dtype=np.int32)[pairs]  # indexing checks the bounds
-    return counting.pair_counts(
-        alignment.by_column, _weights(alignment, weights), sites, len(alignment.alphabet)
-    )
+    return counting.pair_counts(alignment.by_column, _weights(alignment, weights), sites, len(alignment.alphabet))
 
 
-def site_frequencies(
-    alignment: Alignment, weights: Weights = None, pseudocount: float = 0
-) -> NDArray[np.float64]:
+def site_frequencies(alignment: Alignment, weights: Weights = None, pseudocount: float = 0) -> NDArray[np.float64]:
     """Shape (L, q), mixed with the uniform distribution in the share `pseudocount`. An empty column is uniform."""
     counts = site_counts(alignment, weights)
     counts[~counts.any(axis=1)] = 1

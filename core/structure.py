@@ -82,9 +82,7 @@ class Structure:
 
 
 def _encode(chain: Chain, alphabet: Alphabet) -> NDArray[np.uint8]:
-    return np.minimum(
-        np.frombuffer(chain.sequence.encode().translate(alphabet.codes), np.uint8), alphabet.gap
-    )
+    return np.minimum(np.frombuffer(chain.sequence.encode().translate(alphabet.codes), np.uint8), alphabet.gap)
 
 
 def _align(
@@ -110,9 +108,7 @@ def _log_odds(alignment: Alignment) -> NDArray[np.float64]:
     background = (counts.sum(axis=0) + 50) / (counts.sum(axis=0) + 50).sum()
     observed = counts.sum(axis=1, keepdims=True)
     trust = 0.8 * np.maximum(observed - 1, 0) / (observed + 10)
-    odds = trust * frequencies / background + (1 - trust) * frequencies @ _substitution_odds(
-        alignment.alphabet
-    )
+    odds = trust * frequencies / background + (1 - trust) * frequencies @ _substitution_odds(alignment.alphabet)
     return np.pad(np.log2(odds) * (observed > 0), ((0, 0), (0, 1)))
 
 

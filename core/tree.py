@@ -62,15 +62,9 @@ class Tree:
         if len(bad := np.flatnonzero(~(np.isfinite(self.lengths) & (self.lengths >= 0)))):
             node, length = int(bad[0]), self.lengths[bad[0]]
             first_leaf = self.labels[self.leaves[np.searchsorted(self.leaves, node)]]
-            place = (
-                f"leaf {first_leaf!r}"
-                if node in self.leaves
-                else f"the clade that starts with {first_leaf!r}"
-            )
+            place = f"leaf {first_leaf!r}" if node in self.leaves else f"the clade that starts with {first_leaf!r}"
             fault = "no length" if np.isnan(length) else f"the length {length:g}"
-            raise PottsbenchError(
-                f"the branch above {place} has {fault}; every branch needs a length of 0 or more"
-            )
+            raise PottsbenchError(f"the branch above {place} has {fault}; every branch needs a length of 0 or more")
 
     def __len__(self) -> int:
         """The number of leaves."""

@@ -108,17 +108,13 @@ def neighbour_counts(columns: Letters, least_matches: int, tick: Tick | None = N
     """For each row, how many rows (itself too) match it at `least_matches` sites; a gap matches a gap."""
     queries, panels = _queries(columns), _panels(columns)
     counts = np.ones(len(queries), np.int64)
-    for found in _over_row_blocks(
-        partial(_neighbour_counts, queries, panels, least_matches), len(counts), tick
-    ):
+    for found in _over_row_blocks(partial(_neighbour_counts, queries, panels, least_matches), len(counts), tick):
         counts[: len(found)] += found
     return counts
 
 
 @kernel
-def _neighbour_counts(
-    queries: Letters, panels: Letters, least: int, start: int, stop: int
-) -> NDArray[np.int32]:
+def _neighbour_counts(queries: Letters, panels: Letters, least: int, start: int, stop: int) -> NDArray[np.int32]:
     found = np.zeros(stop, np.int32)
     running, matches = np.empty(_PANEL, np.uint8), np.empty(_PANEL, np.uint16)
     for first in range(0, stop, _PANEL):

@@ -94,9 +94,7 @@ def _lay_out(couplings: Floats, graph: Graph, first_site: int, last_site: int, t
 
 
 @inline
-def _sum_logits(
-    tables: _Tables, site: Any, letters: Sequences, batch: _Batch, size: int, width: Width
-) -> None:
+def _sum_logits(tables: _Tables, site: Any, letters: Sequences, batch: _Batch, size: int, width: Width) -> None:
     """Four rows at a time, to keep the adders busy. Rows beyond `size` are stale but valid."""
     couplings, logits, rows, step = tables.couplings, batch.logits, batch.rows, len(width)
     block_size = couplings.shape[1] * step

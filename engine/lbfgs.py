@@ -82,9 +82,7 @@ def _direction(
     overlap = over_chunks(_dot, direction, steps[-1]) if history else 0.0
     for index in reversed(range(len(history))):
         weights.append(overlap / history[index].curvature)
-        overlap = over_chunks(
-            _add_then_dot, direction, -weights[-1], history[index].gradient_change, steps[index - 1]
-        )
+        overlap = over_chunks(_add_then_dot, direction, -weights[-1], history[index].gradient_change, steps[index - 1])
     changes = [*(update.gradient_change for update in history), gradient]
     overlap = over_chunks(_scale_then_dot, direction, scale, inverse_curvature, changes[0])
     for update, following in zip(history, changes[1:], strict=True):

@@ -38,9 +38,7 @@ def step_couplings(
     mean_fields = np.zeros((len(couplings), 2, couplings.shape[1]), np.float32)
     cost = chains.shape[1] + 4 * couplings.shape[1] ** 2
     for_each(
-        lambda part: _step(
-            couplings, target, chains, shortfall, rate, damping, mean_fields, part.start, part.stop
-        ),
+        lambda part: _step(couplings, target, chains, shortfall, rate, damping, mean_fields, part.start, part.stop),
         shares(len(couplings), 1 + 200_000 // cost, 1 + 100_000_000 // cost),
     )
     change = np.zeros_like(shortfall)

@@ -56,9 +56,7 @@ class Pseudolikelihood:
         self, letters: NDArray[np.uint8], weights: NDArray[np.float64], states: int, pairs: NDArray[np.int32]
     ) -> None:
         commonest = np.array([np.bincount(column).argmax() for column in letters.T], np.uint8)
-        by_row, by_letter = (
-            _Sparse(*_one_hot(letters, commonest, states + 1, flip)) for flip in (False, True)
-        )
+        by_row, by_letter = (_Sparse(*_one_hot(letters, commonest, states + 1, flip)) for flip in (False, True))
         graph = Graph.of(letters.shape[1], pairs)
         self._data = _Data(letters, weights.astype(np.float32), commonest, by_row, by_letter, graph)
         self._width = row_width(states)
@@ -83,9 +81,7 @@ class Pseudolikelihood:
 
 
 @kernel
-def _one_hot(
-    letters: NDArray[np.uint8], skipped: NDArray[np.uint8], codes: int, flip: bool
-) -> tuple[Any, Any]:
+def _one_hot(letters: NDArray[np.uint8], skipped: NDArray[np.uint8], codes: int, flip: bool) -> tuple[Any, Any]:
     """The `_Sparse` form of X, or of Xᵀ if `flip`."""
     rows, length = letters.shape
     height, width = (length * codes, rows) if flip else (rows, length * codes)

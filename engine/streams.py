@@ -44,7 +44,7 @@ def skip(keys: NDArray[np.uint64], draws: int) -> NDArray[np.uint64]:
 
 def uniforms(seed: int, purpose: str, count: int) -> NDArray[np.float64]:
     """Uniform numbers strictly between 0 and 1."""
-    return ((stream_keys(seed, purpose, count) >> np.uint64(12)) + 0.5) / 2.0**52
+    return ((stream_keys(seed, purpose, count) >> np.uint64(12)).astype(np.float64) + 0.5) / 2.0**52
 
 
 def integers(seed: int, purpose: str, count: int, below: Any) -> NDArray[np.int64]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..core.statistics import column_entropies
+from ..core import statistics
+from ..core.statistics import site_counts
 from .contract import Context, Scores
 
 
@@ -18,8 +19,12 @@ def apc(scores: Scores, context: Context) -> Scores:
 
 
 def entropy(scores: Scores, context: Context) -> Scores:
-    """Subtract √(s_i s_j), for column entropies s, at the least-squares scale. Phylogenetic noise stays."""
-    roots = np.sqrt(np.maximum(column_entropies(context.alignment, context.weights), 0))
+    """Subtract √(s_i s_j), for column entropies s, at the least-squares scale. Phylogenetic noise stays.
+
+    As in CCMgen, s sums over the residues with their share of all rows, so a gappy column has less.
+    """
+    counts = site_counts(context.alignment, context.weights)[:, : context.alignment.alphabet.gap]
+    roots = np.sqrt(np.maximum(statistics.entropy(counts / context.weights.sum()), 0))
     background = np.outer(roots, roots)
     np.fill_diagonal(background, 0)
     return scores - background * (scores * background).sum() / (np.square(background).sum() or 1)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Alignment, PottsModel, meff, progress
-from ..core.equilibrium import Equilibrium, NotMixingError, random_rows
+from ..core.equilibrium import Equilibrium, random_rows
 from ..core.errors import require_at_least, require_memory
 from ..core.statistics import agreement, connected_correlations, pair_counts, site_frequencies
 from ..engine.streams import stream_keys
@@ -88,9 +88,7 @@ class _Learner:
         keys = stream_keys(self.seed, f"learning {self.steps}", count)
         self.sampler.sweep(self.chains, self.schedule.sweeps, keys)
         by_column = np.ascontiguousarray(self.chains.T)
-        shortfall = (sites - site_counts(by_column, np.ones(count), sites.shape[1]) / count).astype(
-            np.float32
-        )
+        shortfall = (sites - site_counts(by_column, np.ones(count), sites.shape[1]) / count).astype(np.float32)
         self.fields += step_couplings(self.couplings, self.target, by_column, shortfall, rate, self.damping)
         self.fields += _FIELD_RATE * shortfall / (sites + self.damping)
         self.sampler.set_parameters(self.fields, self.couplings)
@@ -127,26 +125,20 @@ def learn(alignment: Alignment, target: "Moments", schedule: Schedule, seed: int
     verdict = _check_fresh_samples(model, target, seed)
     if gradient >= schedule.tolerance:
         verdict["reason"] = f"the gradient was still {gradient:.1%} of the first after {learner.steps} steps"
-    return Inference.of(
-        model, converged="reason" not in verdict, steps=learner.steps, gradient=gradient, **verdict
-    )
+    return Inference.of(model, converged="reason" not in verdict, steps=learner.steps, gradient=gradient, **verdict)
 
 
 def _check_fresh_samples(model: PottsModel, target: "Moments", seed: int) -> dict[str, Any]:
     """The training chains can fit the data while the model itself does not, so judge by new ones."""
-    try:
-        equilibrium = Equilibrium(model.sampler)
-    except NotMixingError:
-        return {"reason": "chains of the fitted model do not mix"}
-    sample = Alignment(equilibrium.draw_thinned(_CHECK_ROWS, 1000, seed, "check"), model.alphabet)
+    equilibrium = Equilibrium.of(model.sampler)
+    sample = Alignment(equilibrium.extend(equilibrium.probes, _CHECK_ROWS, 8, seed, "check"), model.alphabet)
     sites = agreement(target.sites, site_frequencies(sample))
     correlations = connected_correlations(pair_counts(sample, model.pairs))
     verdict = {
-        "mixing_sweeps": equilibrium.mixing_time,
+        "burn_in": equilibrium.burn_in,
+        "mixed": equilibrium.mixed,
         "site_frequencies": sites,
-        "connected_correlations": agreement(
-            target.joint - _independent(target.sites, target.pairs), correlations
-        ),
+        "connected_correlations": agreement(target.joint - _independent(target.sites, target.pairs), correlations),
     }
     if (sites["error"] or 0) > _LARGEST_SITE_ERROR:
         verdict["reason"] = f"fresh samples miss the site frequencies by {sites['error']:.3f}"

@@ -41,9 +41,7 @@ def plm(
     require_memory(4 * len(pairs) * states**2 * (2 * lbfgs.HISTORY + 7), f"plm with L = {length}")
 
     def unpack(vector: Floats) -> tuple[Floats, Floats]:
-        return vector[: length * states].reshape(length, states), vector[length * states :].reshape(
-            -1, states, states
-        )
+        return vector[: length * states].reshape(length, states), vector[length * states :].reshape(-1, states, states)
 
     likelihood = Pseudolikelihood(alignment.codes, alignment.weights, states, pairs)
     second_gradient = np.zeros((len(pairs), states, states), np.float32)
@@ -61,15 +59,12 @@ def plm(
         return value + field_penalty * float(np.square(fields - centre).sum())
 
     point = np.concatenate([centre.ravel(), second_gradient.ravel()], dtype=np.float32)
-    inverse_curvature = 1 / _curvature(alignment, pairs, field_penalty, penalty)
+    inverse_curvature = np.reciprocal(_curvature(alignment, pairs, field_penalty, penalty))
     values, converged = [], True
     with progress.task("Maximising the pseudolikelihood") as advance:
         for value in lbfgs.minimise(objective, point, inverse_curvature):
             values.append(value)
-            if (
-                len(values) > _STOP_WINDOW
-                and values[-1 - _STOP_WINDOW] - value < _STOP_WINDOW * tolerance * value
-            ):
+            if len(values) > _STOP_WINDOW and values[-1 - _STOP_WINDOW] - value < _STOP_WINDOW * tolerance * value:
                 break
             if len(values) > max_iterations:
                 converged = False
@@ -91,9 +86,7 @@ def _independent_fields(alignment: Alignment) -> NDArray[np.float64]:
     return logs - logs.mean(axis=1, keepdims=True)
 
 
-def _curvature(
-    alignment: Alignment, pairs: NDArray[np.int32], field_penalty: float, coupling_penalty: float
-) -> Floats:
+def _curvature(alignment: Alignment, pairs: NDArray[np.int32], field_penalty: float, coupling_penalty: float) -> Floats:
     """The objective's second derivative in each parameter, were the sites independent."""
     frequencies = site_frequencies(alignment, alignment.weights).astype(np.float32)
     variances = np.float32(alignment.weights.sum()) * frequencies * (1 - frequencies)

@@ -33,9 +33,7 @@ class Fit:
     def predict(self, correction: str | Correction | Plugin = "apc", **parameters: Any) -> Prediction:
         plugin, alignment = Plugin.find("correction", correction), self.context.alignment
         corrected = plugin.function(self.inference.scores.copy(), self.context, **plugin.checked(parameters))
-        scores = alignment.numbering.spread_matrix(
-            _checked_scores(corrected, plugin, alignment.length), np.nan
-        )
+        scores = alignment.numbering.spread_matrix(_checked_scores(corrected, plugin, alignment.length), np.nan)
         details = self.details | {"correction": plugin.name}
         return Prediction(scores, consensus(alignment), self.inference.model, details)
 
@@ -73,9 +71,7 @@ def fit(
 
     inference = run(occupied, seed)
     if inference.diagnostics.get("converged") is False:
-        _logger.warning(
-            "%s did not converge: %s.", plugin.name, inference.diagnostics.get("reason", "no reason given")
-        )
+        _logger.warning("%s did not converge: %s.", plugin.name, inference.diagnostics.get("reason", "no reason given"))
     details = {
         "method": plugin.name,
         "parameters": parameters,
@@ -121,9 +117,7 @@ def _as_inference(result: Any, plugin: Plugin, alignment: Alignment) -> Inferenc
 
 def _checked_scores(result: Any, plugin: Plugin, length: int) -> Scores:
     if np.shape(result) != (length, length):
-        raise PottsbenchError(
-            f"{plugin.name} returned scores of shape {np.shape(result)}, not {(length, length)}"
-        )
+        raise PottsbenchError(f"{plugin.name} returned scores of shape {np.shape(result)}, not {(length, length)}")
     scores = np.array(result, np.float64)
     np.fill_diagonal(scores, 0)
     if not np.isfinite(scores).all():

@@ -47,32 +47,22 @@ class Plugin:
         """Those that users may set."""
         declared = list(inspect.signature(self.function, eval_str=True).parameters.values())
         own = declared[1 if self.kind == "method" else 2 :]
-        return {
-            each.name: each for each in own if each.name not in _SUPPLIED and each.default is not each.empty
-        }
+        return {each.name: each for each in own if each.name not in _SUPPLIED and each.default is not each.empty}
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """The values in their declared types; text, as from a command line, is converted."""
         known = self.parameters
         for name in values.keys() - known.keys():
-            raise PottsbenchError(
-                f"{self.name} has no parameter {name!r}; it has {', '.join(known) or 'none'}"
-            )
+            raise PottsbenchError(f"{self.name} has no parameter {name!r}; it has {', '.join(known) or 'none'}")
         return {name: self._converted(known[name], value) for name, value in values.items()}
 
     def _converted(self, parameter: inspect.Parameter, value: Any) -> Any:
-        declared = (
-            parameter.annotation if parameter.annotation is not parameter.empty else type(parameter.default)
-        )
+        declared = parameter.annotation if parameter.annotation is not parameter.empty else type(parameter.default)
         if type(value) is declared or declared is type(None):
             return value
         from pydantic import ConfigDict, TypeAdapter, ValidationError
 
         try:
-            return TypeAdapter(declared, config=ConfigDict(arbitrary_types_allowed=True)).validate_python(
-                value
-            )
+            return TypeAdapter(declared, config=ConfigDict(arbitrary_types_allowed=True)).validate_python(value)
         except ValidationError as error:
-            raise PottsbenchError(
-                f"{self.name}: {parameter.name}={value!r}: {error.errors()[0]['msg']}"
-            ) from None
+            raise PottsbenchError(f"{self.name}: {parameter.name}={value!r}: {error.errors()[0]['msg']}") from None

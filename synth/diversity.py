@@ -10,7 +10,6 @@ from ..core.errors import require_positive
 
 TOLERANCE = 0.01
 _AIM = 0.002
-_SATURATED = 0.02
 _PROBES = 100
 
 
@@ -23,6 +22,9 @@ class Diversity(ABC):
     def __post_init__(self) -> None:
         require_positive(self.name, self.value)
 
+    def __str__(self) -> str:
+        return f"{self.name} {self.value:.5g}"
+
     @staticmethod
     @abstractmethod
     def measure(alignment: Alignment) -> float: ...
@@ -30,6 +32,10 @@ class Diversity(ABC):
     @classmethod
     def of(cls, alignment: Alignment) -> Self:
         return cls(round(cls.measure(alignment), 8))
+
+    def saturation(self, independent: Alignment, rows: int) -> float:
+        """The measure of `rows` independent sequences, judged from a smaller sample of them."""
+        return self.measure(independent)
 
 
 class Neff(Diversity):
@@ -44,6 +50,9 @@ class Meff(Diversity):
 
     name = "meff"
     measure = staticmethod(meff)
+
+    def saturation(self, independent: Alignment, rows: int) -> float:
+        return meff(independent) / len(independent) * rows
 
 
 class Identity(Diversity):
@@ -61,19 +70,13 @@ class UnreachableError(PottsbenchError):
         self.closest_rate = closest_rate
 
 
-@dataclass(frozen=True)
-class Calibration:
-    rate: float
-    near_saturation: bool
-
-
 def calibrate(
-    target: Diversity, measure_at: Callable[[float], float], first: float, last: float
-) -> Calibration:
-    """Find the smallest rate at which the measure meets the target, starting at `first`.
+    target: Diversity, measure_at: Callable[[float], float], first: float, last: float, limit: float
+) -> float:
+    """Find the smallest rate between 0 and about `last` at which the measure meets the target.
 
-    `last` is a rate at which the tree's branches have forgotten their start. Only comparisons steer the search,
-    so the rate found does not depend on the last bits of a measure.
+    The search starts at `first`, and `limit` is the measure at equilibrium. Only comparisons steer it, so the
+    rate found does not depend on the last bits of a measure.
     """
     seen: dict[float, float] = {}
 
@@ -92,19 +95,19 @@ def calibrate(
     while excess(low) < -_AIM and excess(high) > _AIM and (middle := _rounded((low + high) / 2)) not in seen:
         low, high = (middle, high) if excess(middle) < -_AIM else (low, middle)
     # One early change on a tree alters a whole clade, so the measure jumps, and neighbours may do better.
-    if excess(0.0) < 0 and abs(excess(closest())) < 10 * TOLERANCE:
+    if excess(0.0) < 0 and (excess(high) > 0 or excess(closest()) > -3 * TOLERANCE):
         for rate in _around(closest(), _PROBES if excess(high) > 0 else _PROBES // 10):
             if abs(excess(closest())) <= TOLERANCE:
                 break
             excess(rate)
     rate = closest()
     if abs(excess(rate)) > TOLERANCE:
-        excess(last)
-        reach = f"this model, root and tree give {min(seen.values()):.4g} to {max(seen.values()):.4g}"
-        if min(seen.values()) < target.value < max(seen.values()):
-            reach += f", but in jumps, and the nearest is {seen[rate]:.4g} (try more leaves or another seed)"
-        raise UnreachableError(f"{target.name} {target.value:.4g} cannot be reached: {reach}", rate)
-    return Calibration(rate, rate > 0 and excess(min(4 * rate, last)) < _SATURATED)
+        lowest, highest = min(*seen.values(), limit), max(*seen.values(), limit)
+        reach = f"this model, root and tree give {lowest:.4g} to {highest:.4g}"
+        if lowest < target.value < highest:
+            reach += f", but no rate came nearer than {seen[rate]:.4g} (try more leaves or another seed)"
+        raise UnreachableError(f"{target} cannot be reached: {reach}", rate)
+    return rate
 
 
 def _rounded(rate: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Alignment, PottsbenchError, PottsModel, Tree, Truth, progress
-from ..core.equilibrium import Equilibrium
+from ..core.equilibrium import LONGEST_BURN_IN, Equilibrium
 from ..core.errors import require_at_least, require_memory
 from ..engine import streams
 from ..engine.sampler import Sampler
@@ -19,17 +19,35 @@ _logger = logging.getLogger(__name__)
 
 MAX_UPDATES = 1e13
 """Days of work; a request for more is a slip of the finger."""
+SPACING = 64
+
+_UNMIXED = f"chains of this model have not mixed after {LONGEST_BURN_IN:,} sweeps"
 
 
 def sample(
-    source: Truth | PottsModel, count: int, *, sweeps: int | None = None, seed: int | None = None
+    source: Truth | PottsModel,
+    count: int,
+    *,
+    sweeps: int | None = None,
+    chains: int | None = None,
+    seed: int | None = None,
 ) -> DataSet:
-    """Draw independent sequences at equilibrium. The burn-in is measured, unless `sweeps` sets it."""
+    """Draw independent sequences at equilibrium. The burn-in is measured, unless `sweeps` sets it.
+
+    chains: burn in only this many, and take rows along them, at most 64 sweeps apart. That bounds the cost of
+        a model that mixes slowly, but its rows then share their chain's subfamily.
+    """
     truth, seed = Truth.of(source), streams.resolve_seed(seed)
-    equilibrium = Equilibrium(truth.model.sampler, sweeps)
-    codes = equilibrium.draw(count, seed, "sample")
-    alignment = Alignment(codes, truth.model.alphabet, numbering=truth.model.numbering)
-    return DataSet(alignment, truth, None, {"seed": seed, "sweeps": equilibrium.burn_in})
+    equilibrium = Equilibrium.of(truth.model.sampler, sweeps)
+    record = {"seed": seed, "sweeps": equilibrium.burn_in, "mixed": equilibrium.mixed}
+    if chains:
+        codes = equilibrium.extend(equilibrium.draw(min(chains, count), seed, "sample"), count, SPACING, seed, "sample")
+        record["chains"] = chains
+    elif equilibrium.mixed is False:
+        raise PottsbenchError(f"{_UNMIXED}, so it has no checked equilibrium; to sample it anyway, set --sweeps")
+    else:
+        codes = equilibrium.draw(count, seed, "sample")
+    return DataSet(Alignment(codes, truth.model.alphabet, numbering=truth.model.numbering), truth, None, record)
 
 
 def evolve(
@@ -56,7 +74,9 @@ def evolve(
     model = truth.model
     require_memory(len(tree.parents) * (5 * model.length + 300), f"evolving N = {len(tree):,} leaves")
     given_root = None if root is None else _root_codes(root, model)
-    equilibrium = Equilibrium(model.sampler, sweeps)
+    equilibrium = Equilibrium.of(model.sampler, sweeps)
+    if equilibrium.mixed is False and root is None:
+        _logger.warning("%s; the root is a long-lived state, which may not be typical of its equilibrium.", _UNMIXED)
     start = equilibrium.draw(1, seed, "root")[0] if given_root is None else given_root
     change_probability = equilibrium.change_probability()
     walk, names = _Walk(model.sampler, tree, start, seed, change_probability), tuple(tree.leaf_names)
@@ -66,24 +86,26 @@ def evolve(
 
     asked: dict[str, Any] = {}
     if diversity:
-        with progress.task(f"Searching for {diversity.name} {diversity.value:.4g}"):
-            found = calibrate(
+        typical = equilibrium.extend(equilibrium.probes, min(len(tree), 2048), 8, seed, "saturation")
+        limit = diversity.saturation(Alignment(typical, model.alphabet), len(tree))
+        shortfall = diversity.sign * (1 - limit / diversity.value)
+        # Following a slow model all the way to its equilibrium is worth it only if the target may lie there.
+        updates = equilibrium.burn_in if shortfall < 0.03 else min(equilibrium.burn_in, 16)
+        with progress.task(f"Searching for {diversity}"):
+            rate = calibrate(
                 diversity,
                 lambda rate: diversity.measure(leaves(walk.at(rate))),
-                *_search_range(tree, 2 * equilibrium.mixing_time * change_probability),
+                *_search_range(tree, updates * change_probability),
+                limit,
             )
-        rate = found.rate
-        asked = {"asked": {diversity.name: diversity.value}, "near_saturation": found.near_saturation}
-        if found.near_saturation:
-            _logger.warning(
-                "%s %.4g is within 2 %% of saturation, so it says little about the rate.",
-                diversity.name,
-                diversity.value,
-            )
+        asked = {"asked": {diversity.name: diversity.value}, "near_saturation": shortfall > -0.02}
+        if asked["near_saturation"]:
+            _logger.warning("%s is within 2 %% of the equilibrium's, so it says little about the rate.", diversity)
     history = walk.at(rate)
     record = {
         "seed": seed,
         "sweeps": equilibrium.burn_in,
+        "mixed": equilibrium.mixed,
         "root": Alignment(start[None], model.alphabet, numbering=model.numbering).rows()[0],
         "root_was_given": root is not None,
         "rate": rate,

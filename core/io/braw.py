@@ -20,16 +20,12 @@ def parse(content: bytes) -> PottsModel:
     except PottsbenchError:
         raise
     except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
-        raise PottsbenchError(
-            "this is neither a pottsbench model (.npz) nor a whole CCMpred one (.braw)"
-        ) from error
+        raise PottsbenchError("this is neither a pottsbench model (.npz) nor a whole CCMpred one (.braw)") from error
 
 
 def _compact(entry: dict[str, Any]) -> dict[str, Any]:
     """Turn each block into an array as it is read; as Python floats they take eight times the memory."""
-    return (
-        entry | {"x": np.array(entry["x"], np.float32).reshape(21, 21)[:20, :20]} if "x" in entry else entry
-    )
+    return entry | {"x": np.array(entry["x"], np.float32).reshape(21, 21)[:20, :20]} if "x" in entry else entry
 
 
 def _model(raw: dict[str, Any]) -> PottsModel:
@@ -44,7 +40,7 @@ def _model(raw: dict[str, Any]) -> PottsModel:
             raise PottsbenchError(f"the pair {i + 1}, {j + 1} is listed twice, with different couplings")
     blocks = {pair: block for pair, block in blocks.items() if block.any()}
     pairs = np.array(list(blocks), np.int64).reshape(-1, 2)
-    kept = fields.any(axis=1)
+    kept = np.count_nonzero(fields, axis=1) > 0
     kept[pairs] = True
     # CCMpredPy writes the columns that it dropped as all zeros, and lists them.
     workflow = (raw.get("meta") or {}).get("workflow") or [{}]
@@ -60,15 +56,9 @@ def _model(raw: dict[str, Any]) -> PottsModel:
 
 
 def render(model: PottsModel) -> bytes:
-    if set(model.alphabet.letters) != set(PROTEIN.letters):
-        raise PottsbenchError(
-            f"a .braw file holds the 20 amino acids, not {model.alphabet.letters}; use .npz"
-        )
     model = model.with_alphabet(_WITH_GAP.without_gap_state())
     columns, span = model.numbering.columns, model.numbering.span
-    blocks = zip(
-        columns[model.pairs].tolist(), np.pad(model.couplings, ((0, 0), (0, 1), (0, 1))), strict=True
-    )
+    blocks = zip(columns[model.pairs].tolist(), np.pad(model.couplings, ((0, 0), (0, 1), (0, 1))), strict=True)
     dropped = np.setdiff1d(np.arange(span), columns).tolist()
     raw = {
         "format": "ccm-1",

@@ -117,5 +117,8 @@ def staged_folder(path: PathLike, owned: Iterable[str], marker: str) -> Iterator
                 if file.is_file():
                     (folder / file.relative_to(stage)).parent.mkdir(parents=True, exist_ok=True)
                     file.replace(folder / file.relative_to(stage))
+            for parent in {file.parent for file in earlier}:
+                if not any(parent.iterdir()):
+                    parent.rmdir()
     finally:
         shutil.rmtree(stage, ignore_errors=True)

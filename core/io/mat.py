@@ -16,9 +16,7 @@ def parse(rows: list[tuple[int, list[str]]], text: str) -> Prediction:
     scores = np.empty((len(rows), len(rows[0][1])))
     for index, (line, fields) in enumerate(rows):
         if len(fields) != len(rows):
-            raise PottsbenchError(
-                f"line {line} has {len(fields)} fields, but a matrix of {len(rows)} lines is square"
-            )
+            raise PottsbenchError(f"line {line} has {len(fields)} fields, but a matrix of {len(rows)} lines is square")
         try:
             scores[index] = fields
         except ValueError as error:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..alphabet import PROTEIN, Alphabet
 from ..errors import PottsbenchError
 from ..model import PottsModel
 from ..truth import Truth
@@ -24,15 +25,15 @@ def read_model(path: PathLike) -> PottsModel:
     return read_truth(path).model
 
 
-def check_model_path(path: PathLike) -> None:
+def check_model_path(path: PathLike, alphabet: Alphabet) -> None:
     if suffix(path) not in MODEL_SUFFIXES:
         raise PottsbenchError(f"{path}: a model's name must end in {' or '.join(MODEL_SUFFIXES)}")
+    if suffix(path) == ".braw" and set(alphabet.letters) != set(PROTEIN.letters):
+        raise PottsbenchError(f"{path}: .braw holds the 20 amino acids, not {alphabet.letters}; use .npz")
 
 
 def write_model(model: PottsModel | Truth, path: PathLike) -> None:
     """Write `.npz`, or CCMpred's `.braw`, which has no place for a truth's contacts."""
-    check_model_path(path)
     truth = Truth.of(model)
-    with about(path):
-        content = braw.render(truth.model) if suffix(path) == ".braw" else native.render(truth)
-    write_bytes(path, content)
+    check_model_path(path, truth.model.alphabet)
+    write_bytes(path, braw.render(truth.model) if suffix(path) == ".braw" else native.render(truth))

@@ -21,23 +21,17 @@ def parse_table(rows: Rows) -> Prediction:
     elif {"i", "j", "score"} <= set(header):
         rows = rows[1:]
     else:
-        raise PottsbenchError(
-            f"line {rows[0][0]}: expected a matrix, CASP RR, or a table with columns i, j and score"
-        )
+        raise PottsbenchError(f"line {rows[0][0]}: expected a matrix, CASP RR, or a table with columns i, j and score")
     for line, fields in rows:
         if len(fields) != len(header):
-            raise PottsbenchError(
-                f"line {line} has {len(fields)} fields, not {len(header)} ({', '.join(header)})"
-            )
+            raise PottsbenchError(f"line {line} has {len(fields)} fields, not {len(header)} ({', '.join(header)})")
     i, j, score = map(header.index, ("i", "j", "score"))
     scores = _matrix([(line, [fields[i], fields[j], fields[score]]) for line, fields in rows])
     if not {"letter_i", "letter_j"} <= set(header):
         return Prediction(scores, is_list=True)
     ends = (i, header.index("letter_i")), (j, header.index("letter_j"))
     letters = {int(fields[site]): fields[letter][:1] for _, fields in rows for site, letter in ends}
-    return Prediction(
-        scores, "".join(letters.get(site + 1) or GAP for site in range(len(scores))), is_list=True
-    )
+    return Prediction(scores, "".join(letters.get(site + 1) or GAP for site in range(len(scores))), is_list=True)
 
 
 def parse_rr(rows: Rows) -> Prediction:
@@ -75,9 +69,7 @@ def _matrix(rows: Rows) -> np.ndarray:
 
 def render_table(prediction: Prediction) -> str:
     letters = prediction.sequence or "X" * len(prediction.scores)
-    lines = [
-        f"{i + 1}\t{j + 1}\t{score:.9g}\t{letters[i]}\t{letters[j]}\n" for i, j, score in prediction.ranked()
-    ]
+    lines = [f"{i + 1}\t{j + 1}\t{score:.9g}\t{letters[i]}\t{letters[j]}\n" for i, j, score in prediction.ranked()]
     return "i\tj\tscore\tletter_i\tletter_j\n" + "".join(lines)
 
 

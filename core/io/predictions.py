@@ -27,9 +27,7 @@ def read_prediction(path: PathLike) -> Prediction:
 
 def _data_rows(text: str) -> pair_list.Rows:
     """The lines that are neither blank nor comments, numbered and split into fields."""
-    lines = [
-        (n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;") and line[0] != "#"
-    ]
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;") and line[0] != "#"]
     if not lines:
         raise PottsbenchError("there are no scores")
     separator = next((sign for sign in "\t;," if sign in lines[0][1].strip()), None)
@@ -39,10 +37,7 @@ def _data_rows(text: str) -> pair_list.Rows:
         table = [next(csv.reader([line.rstrip(separator + " ")], delimiter=separator)) for _, line in lines]
     except csv.Error as error:
         raise PottsbenchError(f"this is not a table of scores ({error})") from error
-    return [
-        (number, [field.strip() for field in fields])
-        for (number, _), fields in zip(lines, table, strict=True)
-    ]
+    return [(number, [field.strip() for field in fields]) for (number, _), fields in zip(lines, table, strict=True)]
 
 
 def check_prediction_path(path: PathLike) -> None:

@@ -29,16 +29,12 @@ def read_structure(path: PathLike, chain: str | None = None) -> Structure:
             parsed.setup_entities()
             chains = [found for each in (parsed[0] if len(parsed) else ()) if (found := _chain(each))]
         except (RuntimeError, ValueError, IndexError) as error:
-            raise PottsbenchError(
-                f"this is not a valid PDB or mmCIF file ({' '.join(str(error).split())})"
-            ) from error
+            raise PottsbenchError(f"this is not a valid PDB or mmCIF file ({' '.join(str(error).split())})") from error
         if not chains:
             raise PottsbenchError("no protein or nucleic acid chain was found; expected a PDB or mmCIF file")
         chosen = tuple(each for each in chains if chain in (None, each.name))
         if not chosen:
-            raise PottsbenchError(
-                f"there is no chain {chain!r}, only {', '.join(repr(c.name) for c in chains)}"
-            )
+            raise PottsbenchError(f"there is no chain {chain!r}, only {', '.join(repr(c.name) for c in chains)}")
         return Structure(chosen, str(path))
 
 
@@ -47,8 +43,9 @@ def _chain(chain: Any) -> Chain | None:
 
     letters, positions, breaks, last = [], [], [], None
     for residue in chain.get_polymer().first_conformer():
-        # Where an atom has alternate locations, the most occupied one is entered last.
-        atoms = {atom.name: atom.pos for atom in sorted(list(residue)[::-1], key=lambda atom: atom.occ)}
+        atoms = {}
+        for atom in sorted(residue, key=lambda atom: -atom.occ):  # the most occupied location wins
+            atoms.setdefault(atom.name, atom.pos)
         position = next((atoms[name] for name in _REPRESENTATIVE_ATOMS if name in atoms), None)
         if position is None:
             continue
@@ -59,11 +56,7 @@ def _chain(chain: Any) -> Chain | None:
         if last is None:
             breaks.append(False)
         else:
-            steps = [
-                atoms[n].dist(last[1][n]) > far
-                for n, far in _LONGEST_STEP.items()
-                if n in atoms and n in last[1]
-            ]
+            steps = [atoms[n].dist(last[1][n]) > far for n, far in _LONGEST_STEP.items() if n in atoms and n in last[1]]
             breaks.append(number > last[0] + 1 or any(steps))
         last = number, atoms
     return Chain(chain.name, "".join(letters), np.array(positions), np.array(breaks)) if letters else None

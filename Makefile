@@ -1,0 +1,20 @@
+# Every target sets up what it needs. Only Python 3.11 or later, pip and make are assumed.
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked --python $(PYTHON)
+
+.PHONY: demo test lint
+
+demo: $(UV)
+	$(RUN) --no-dev pottsbench demo
+
+test: $(UV)
+	$(RUN) pytest
+
+lint: $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) pyright
+
+$(UV):
+	$(PYTHON) -m pip install --quiet --target .tools uv

@@ -1,0 +1,119 @@
+"""Commands that measure alignments and predictions."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from .display import show, working
+from .options import (
+    AS_IT_IS,
+    Chain,
+    Gaps,
+    Json,
+    Output,
+    Reading,
+    Seed,
+    Settings,
+    Threads,
+    at_most_one,
+    check_output_file,
+    parse_settings,
+    refuse,
+)
+
+
+def stats(alignment: Path, /, *, reading: Reading = AS_IT_IS, as_json: Json = False, threads: Threads = None) -> None:
+    """Print an alignment's size and diversity."""
+    from ..core import describe
+
+    with working(threads):
+        figures = describe(reading.read(alignment))
+    show(figures, as_json)
+
+
+def contacts(
+    alignment: Path,
+    /,
+    *,
+    output: Annotated[Output, Parameter(help="A ranked table (`.tsv`), a matrix (`.mat`) or CASP's list (`.rr`).")],
+    method: str = "plm",
+    correction: str = "apc",
+    settings: Settings = (),
+    gaps: Gaps = "missing",
+    reading: Reading = AS_IT_IS,
+    seed: Seed = None,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Predict contacts from an alignment.
+
+    Parameters
+    ----------
+    method
+        The inference method.
+    correction
+        The correction of its scores.
+    """
+    from ..core import write_prediction
+    from ..core.io.predictions import check_prediction_path
+    from ..infer import predict_contacts
+
+    check_prediction_path(output)
+    check_output_file(output, alignment)
+    with working(threads):
+        rows = reading.read(alignment)
+        prediction = predict_contacts(rows, method, correction, gaps=gaps, seed=seed, **parse_settings(settings))
+        write_prediction(prediction, output)
+    show(prediction.details, as_json)
+
+
+def score(
+    prediction: Path,
+    /,
+    *,
+    truth: Path | None = None,
+    structure: Path | None = None,
+    alignment: Path | None = None,
+    chain: Chain = None,
+    contact_cutoff: float | None = None,
+    min_separation: int | None = None,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Score a prediction, or a model, against a truth or a structure.
+
+    Parameters
+    ----------
+    prediction
+        A `.tsv`, `.mat` or `.rr` file; or a model, which is ranked by its uncorrected coupling norms.
+    truth
+        A data set's folder, or a model file.
+    structure
+        A PDB or mmCIF file.
+    alignment
+        The alignment behind the prediction, to match the structure by. Our own predictions need none.
+    contact_cutoff
+        Cβ atoms closer than this, in Å, are in contact. By default the truth's own, or 8.
+    min_separation
+        Pairs fewer columns apart than this are not scored. By default the truth's own, or 6.
+    """
+    from .. import core, evaluate
+
+    for name, value in {"structure": structure, "alignment": alignment, "chain": chain}.items():
+        at_most_one(truth=truth, **{name: value})
+    limits: dict[str, Any] = {"contact_cutoff": contact_cutoff, "min_separation": min_separation}
+    limits = {name: value for name, value in limits.items() if value is not None}
+    with working(threads):
+        predicted = core.read_prediction(prediction)
+        if truth:
+            result = evaluate.score(predicted, core.read_truth(truth), **limits)
+        elif structure:
+            rows = core.read_alignment(alignment) if alignment else None
+            result = evaluate.score_on_structure(predicted, core.read_structure(structure, chain), rows, **limits)
+        else:
+            raise refuse("give --truth or --structure to score against")
+    if as_json:
+        show(result.to_json(), as_json)
+    else:
+        print(result)

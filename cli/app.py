@@ -1,0 +1,71 @@
+"""The table of commands, and the one place where failures become messages.
+
+Commands import the library only when they run, which keeps `--help` quick.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+
+from cyclopts import App, CycloptsError, Parameter
+
+from . import analyse, experiments, simulate
+from .display import reporting, tell
+from .options import COMMAND_LINE
+
+app = App(
+    name="pottsbench",
+    help="Simulate protein alignments whose couplings are known, and score inference methods against them.",
+    version=lambda: metadata.version("pottsbench"),
+    default_parameter=Parameter(negative=()),
+    help_format="markdown",
+    suppress_keyboard_interrupt=False,
+)
+for place, command in enumerate(
+    (
+        experiments.run,
+        analyse.stats,
+        simulate.fit,
+        simulate.sample,
+        simulate.evolve,
+        analyse.contacts,
+        analyse.score,
+    )
+):
+    app.command(command, sort_key=place)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0, 1 for a failure, 2 for a malformed command, 130 for Ctrl-C."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial outputs are removed
+    COMMAND_LINE.set(tuple(arguments))
+    try:
+        with reporting():
+            status = app(
+                arguments,
+                exit_on_error=False,
+                print_error=False,
+                result_action="return_value",
+            )
+            sys.stdout.flush()
+    except CycloptsError as error:
+        tell(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        tell("interrupted")
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        from ..core import PottsbenchError
+
+        if not isinstance(error, PottsbenchError | OSError | MemoryError):
+            raise
+        tell(f"error: {str(error) or 'out of memory'}")
+        return 1
+    return status or 0

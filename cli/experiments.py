@@ -1,0 +1,85 @@
+"""Commands that run a whole experiment and write its report."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from .display import show, working
+from .options import (
+    AS_IN_THE_PAPER,
+    Chain,
+    ContactCutoff,
+    Json,
+    MinSeparation,
+    Output,
+    PaperReading,
+    Seed,
+    Threads,
+    command_with_seed,
+)
+
+Folder = Annotated[Output, Parameter(help="The folder for the report, the numbers and the data sets.")]
+Methods = Annotated[tuple[str, ...], Parameter(name="--method", help="An inference method. Repeatable.")]
+Corrections = Annotated[
+    tuple[str, ...],
+    Parameter(
+        name="--correction",
+        help="A correction besides none, apc and entropy. Repeatable.",
+        show_default=False,
+    ),
+]
+Replicates = Annotated[int, Parameter(help="How often each condition is simulated, with a new root.")]
+
+
+def run(
+    alignment: Path,
+    /,
+    *,
+    structure: Path,
+    output: Folder,
+    methods: Methods = ("plm",),
+    corrections: Corrections = (),
+    replicates: Replicates = 5,
+    chain: Chain = None,
+    cutoff: float = 12.0,
+    contact_cutoff: ContactCutoff = 8.0,
+    min_separation: MinSeparation = 6,
+    reading: PaperReading = AS_IN_THE_PAPER,
+    seed: Seed = None,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Measure the noise in contact prediction on a real family, and write a report.
+
+    Parameters
+    ----------
+    structure
+        A PDB or mmCIF file of one member of the family.
+    cutoff
+        The truth couples columns closer than this, in Å.
+    """
+    from .. import core, studies
+    from ..engine.streams import resolve_seed
+    from ..studies.main_job import REPORT
+
+    seed = resolve_seed(seed)
+    with working(threads):
+        results = studies.run(
+            reading.read(alignment),
+            core.read_structure(structure, chain),
+            output,
+            methods=methods,
+            corrections=corrections,
+            replicates=replicates,
+            cutoff=cutoff,
+            contact_cutoff=contact_cutoff,
+            min_separation=min_separation,
+            seed=seed,
+            name=alignment.name.partition(".")[0],
+            command=command_with_seed(seed),
+        )
+    if as_json:
+        show(results.data, as_json)
+    else:
+        print(f"{results}\n\nReport: {output / REPORT}")

@@ -1,0 +1,107 @@
+"""Options that several commands share."""
+
+import shlex
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter, validators
+
+if TYPE_CHECKING:
+    from ..core import Alignment
+
+COMMAND_LINE: ContextVar[tuple[str, ...]] = ContextVar("command_line")
+
+_POSITIVE = validators.Number(gte=1)
+
+Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+Count = Annotated[int | None, Parameter(name=["--count", "-n"], validator=_POSITIVE)]
+Threads = Annotated[
+    int | None, Parameter(help="All cores by default. Results never depend on it.", validator=_POSITIVE)
+]
+Seed = Annotated[int | None, Parameter(help="Decides every random number. By default one is drawn and recorded.")]
+Json = Annotated[bool, Parameter(name="--json", help="Print the figures as JSON.")]
+Sweeps = Annotated[int | None, Parameter(help="The burn-in. By default it is measured.", validator=_POSITIVE)]
+Chain = Annotated[str | None, Parameter(help="The structure's chain. By default, the one that matches best.")]
+Gaps = Annotated[Literal["missing", "state"], Parameter(help="Whether a gap is missing data or one more state.")]
+ContactCutoff = Annotated[float, Parameter(help="Cβ atoms closer than this, in Å, are in contact.")]
+MinSeparation = Annotated[int, Parameter(help="Pairs fewer columns apart than this are not scored.")]
+Settings = Annotated[
+    tuple[str, ...],
+    Parameter(name="--set", help="A parameter of the method, as NAME=VALUE. Repeatable.", show_default=False),
+]
+
+
+@Parameter(name="*", group="Reading the alignment")
+@dataclass(frozen=True)
+class Reading:
+    alphabet: str | None = None
+    """`protein`, `rna`, `dna` or the letters themselves. By default it is recognised."""
+    max_row_gaps: float = 1.0
+    """Drop rows with a larger share of gaps."""
+    max_column_gaps: float = 1.0
+    """Then drop columns with a larger share of gaps. Outputs keep the original numbering."""
+
+    def read(self, path: Path) -> "Alignment":
+        from ..core import read_alignment
+        from ..core.io.files import about
+
+        alignment = read_alignment(path, self.alphabet)
+        with about(path):
+            return alignment.filter_gaps(max_row_gaps=self.max_row_gaps, max_column_gaps=self.max_column_gaps)
+
+
+AS_IT_IS = Reading()
+
+
+@Parameter(name="*", group="Reading the alignment")
+@dataclass(frozen=True)
+class PaperReading(Reading):
+    max_row_gaps: float = 0.75
+    """Drop rows with a larger share of gaps."""
+    max_column_gaps: float = 0.5
+    """Then drop columns with a larger share of gaps. Outputs keep the original numbering."""
+
+
+AS_IN_THE_PAPER = PaperReading()
+
+
+def refuse(message: str) -> Exception:
+    from ..core import PottsbenchError
+
+    return PottsbenchError(message)
+
+
+def parse_settings(settings: tuple[str, ...]) -> dict[str, str]:
+    for setting in settings:
+        if "=" not in setting or setting.partition("=")[0] in (
+            "seed",
+            "gaps",
+            "mask",
+            "method",
+            "correction",
+        ):
+            raise refuse(f"--set takes a method's or correction's own NAME=VALUE, not {setting!r}")
+    return {name.replace("-", "_"): value for name, _, value in (setting.partition("=") for setting in settings)}
+
+
+def at_most_one(**options: object) -> None:
+    given = [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]
+    if len(given) > 1:
+        raise refuse(f"{' and '.join(given)} cannot be given together")
+
+
+def check_output_file(output: Path, *inputs: Path | None) -> None:
+    """Fail before the work, not after it."""
+    if output.is_dir():
+        raise refuse(f"{output}: this is a folder; give a file's name")
+    if output.is_file() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise refuse(f"{output}: the output would replace an input")
+
+
+def command_with_seed(seed: int) -> str:
+    """The command being run, in a form that repeats it."""
+    arguments = COMMAND_LINE.get()
+    has_seed = any(argument.partition("=")[0] == "--seed" for argument in arguments)
+    return shlex.join(["pottsbench", *arguments, *([] if has_seed else ["--seed", str(seed)])])

@@ -1,0 +1,201 @@
+"""The main job: fit a truth to a family, simulate from it, and measure each source of noise."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core import Alignment, Structure, Tree, Truth, describe, progress, write_model
+from ..core.contacts import CONTACT_CUTOFF, MIN_SEPARATION
+from ..core.errors import require_at_least
+from ..core.io.files import PathLike, staged_folder, write_json, write_text
+from ..core.io.models import TRUTH_FILE
+from ..core.statistics import connected_correlations, pair_counts, site_frequencies
+from ..core.version import CREATOR
+from ..engine.streams import derive_seed, permutation, resolve_seed
+from ..evaluate import Results, render_report, score
+from ..evaluate.labels import CONDITIONS
+from ..evaluate.results import FORMAT_VERSION
+from ..evaluate.scoring import scored_pairs
+from ..infer import Correction, Method, fit
+from ..infer.registry import Plugin
+from ..synth import DataSet, Neff, UnreachableError, binary_tree, dataset, evolve, fitted_truth, sample, star_tree
+from ..synth.evolution import SPACING
+from ..synth.fitted import MASK_CUTOFF
+
+_logger = logging.getLogger(__name__)
+
+REPORT = "report.html"
+_RESULTS = "results.json"
+_OUTPUTS = (REPORT, TRUTH_FILE, *(f"datasets/*/{name}" for name in (*dataset.FILES, dataset.MANIFEST)))
+_CHAINS = 512
+_DRAWN_POINTS = 5000
+
+
+def run(
+    family: Alignment,
+    structure: Structure,
+    output: PathLike,
+    *,
+    methods: Sequence[str | Method] = ("plm",),
+    corrections: Sequence[str | Correction] = (),
+    replicates: int = 5,
+    cutoff: float = MASK_CUTOFF,
+    contact_cutoff: float = CONTACT_CUTOFF,
+    min_separation: int = MIN_SEPARATION,
+    seed: int | None = None,
+    name: str = "this family",
+    command: str | None = None,
+) -> Results:
+    """Write the truth, the data sets, `results.json` and `report.html` to the folder `output`.
+
+    `corrections` are scored besides `none`, `apc` and `entropy`. The report shows `name` and `command`.
+    """
+    require_at_least("the number of replicates", replicates, 1)
+    seed, family = resolve_seed(seed), family.without_empty_columns()
+    method_plugins = _distinct([Plugin.find("method", each) for each in methods])
+    correction_plugins = _distinct(
+        [Plugin.find("correction", each) for each in ("none", "apc", "entropy", *corrections)]
+    )
+    with staged_folder(output, _OUTPUTS, _RESULTS) as folder:
+        truth = fitted_truth(
+            family,
+            structure,
+            cutoff=cutoff,
+            contact_cutoff=contact_cutoff,
+            min_separation=min_separation,
+            seed=derive_seed(seed, "truth"),
+        )
+        write_model(truth, folder / TRUTH_FILE)
+        job = _Job(family, truth, method_plugins, correction_plugins)
+        if not truth.origin["fit"]["converged"]:
+            job.notes.append(f"The truth's fit did not converge: {truth.origin['fit']['reason']}.")
+        if (burn_in := truth.origin["fit"]["burn_in"]) > SPACING:
+            pace = "forget their past in" if truth.origin["fit"]["mixed"] else "still remember their past after"
+            job.notes.append(
+                f"The truth mixes slowly: its chains {pace} {burn_in:,} sweeps. The independent sequences are taken "
+                f"{SPACING} sweeps apart along {_CHAINS} chains, so those of one chain may share a subfamily."
+            )
+        job.assess(family, "real", 1, describe(family), derive_seed(seed, "real"))
+        with progress.task("Replicates", replicates) as advance:
+            for replicate in range(1, replicates + 1):
+                own_seed = derive_seed(seed, "replicate", replicate)
+                for condition, data in job.simulate(own_seed):
+                    data.write(folder / "datasets" / f"{condition}-{replicate}")
+                    measures = data.diversity | {"rate": data.record.get("rate")}
+                    job.assess(data.alignment, condition, replicate, measures, derive_seed(own_seed, condition))
+                advance(1)
+        results = Results(
+            {
+                "format_version": FORMAT_VERSION,
+                "creator": CREATOR,
+                "name": name,
+                "command": command,
+                "seed": seed,
+                "replicates": replicates,
+                "methods": [each.name for each in method_plugins],
+                "corrections": [each.name for each in correction_plugins],
+                "notes": list(dict.fromkeys(job.notes)),
+                "noise": {},
+                "alignments": job.alignments,
+                "scores": job.scores,
+                "truth": _describe_truth(truth, family, derive_seed(seed, "fit points")),
+            }
+        )
+        for method in results.data["methods"]:
+            results.data["noise"][method] = {kind: results.noise(method, kind) for kind in ("contacts", "coupled")}
+        write_json(folder / _RESULTS, results.data)
+        with progress.task("Drawing the report"):
+            write_text(folder / REPORT, render_report(results))
+    return results
+
+
+def _distinct(plugins: list[Plugin]) -> list[Plugin]:
+    return list({plugin.name: plugin for plugin in plugins}.values())
+
+
+@dataclass
+class _Job:
+    """Makes each condition's alignment, and collects the rows of the result tables."""
+
+    family: Alignment
+    truth: Truth
+    methods: list[Plugin]
+    corrections: list[Plugin]
+    alignments: list[dict[str, Any]] = field(default_factory=list)
+    scores: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def simulate(self, seed: int) -> Iterator[tuple[str, DataSet]]:
+        """One seed gives the trees one root."""
+        rows = len(self.family)
+        yield "star", self._evolve("star", star_tree(rows), seed)
+        yield "binary", self._evolve("binary", binary_tree(rows), seed)
+        yield "independent", sample(self.truth, rows, chains=_CHAINS, seed=seed)
+        yield "independent_10x", sample(self.truth, 10 * rows, chains=_CHAINS, seed=seed)
+
+    def _evolve(self, condition: str, tree: Tree, seed: int) -> DataSet:
+        try:
+            data = evolve(self.truth, tree, diversity=Neff.of(self.family), seed=seed)
+        except UnreachableError as error:
+            note = f"{CONDITIONS[condition]}: a replicate could not reach the family's Neff, and uses the nearest."
+            _logger.warning("%s (%s)", note, error)
+            self.notes.append(note)
+            return evolve(self.truth, tree, rate=error.closest_rate, seed=seed)
+        if data.record["near_saturation"]:
+            self.notes.append(
+                "The family's Neff is within 2 % of saturation, so it says little about the trees' rates."
+            )
+        return data
+
+    def assess(self, alignment: Alignment, condition: str, replicate: int, measures: dict[str, Any], seed: int) -> None:
+        key = {"condition": condition, "replicate": replicate}
+        self.alignments.append(key | measures)
+        numbering = self.truth.model.numbering
+        counts = numbering.spread_matrix(scored_pairs(numbering, self.truth.contacts, self.truth.min_separation), False)
+        for method in self.methods:
+            fitted = fit(alignment, method, seed=seed)
+            if fitted.details.get("converged") is False:
+                self.notes.append(f"{CONDITIONS[condition]}: {method.name} did not converge in a replicate.")
+            for correction in self.corrections:
+                prediction = fitted.predict(correction)
+                top = [[i + 1, j + 1] for i, j, _ in prediction.ranked() if counts[i, j]][: len(numbering)]
+                figures = score(prediction, self.truth).to_json()
+                del figures["true_couplings"]
+                self.scores.append(
+                    key | {"method": method.name, "correction": correction.name, **figures, "top_pairs": top}
+                )
+
+
+def _describe_truth(truth: Truth, family: Alignment, seed: int) -> dict[str, Any]:
+    model, contacts = truth.model, truth.contacts
+    assert contacts is not None
+    fresh = sample(truth, 10_000, chains=_CHAINS, seed=seed).alignment
+    statistics = {
+        "site_frequencies": [site_frequencies(family, family.weights), site_frequencies(fresh)],
+        "connected_correlations": [
+            connected_correlations(pair_counts(rows, model.pairs, weights))
+            for rows, weights in ((family, family.weights), (fresh, None))
+        ],
+    }
+
+    def numbered(pairs: np.ndarray) -> list[list[int]]:
+        return (model.numbering.columns[np.argwhere(np.triu(pairs))] + 1).tolist()
+
+    def some_points(both: list[np.ndarray]) -> list[list[float]]:
+        chosen = permutation(seed, "points", both[0].size)[:_DRAWN_POINTS]
+        return [values.ravel()[chosen].astype(float).round(5).tolist() for values in both]
+
+    return {
+        "length": model.length,
+        "span": model.numbering.span,
+        "resolved": int(contacts.resolved.sum()),
+        "min_separation": truth.min_separation,
+        "origin": truth.origin,
+        "score": score(model, truth).to_json(),
+        "coupled_pairs": numbered(model.coupled()),
+        "contact_pairs": numbered(contacts.touching),
+        "fit_points": {name: some_points(both) for name, both in statistics.items()},
+    }

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import reference
+from scipy import optimize, special
+
+from pottsbench.core import PottsModel
+from pottsbench.core.statistics import connected_correlations, pair_counts, site_frequencies
+from pottsbench.infer import fit
+from pottsbench.synth import fitted_truth, sample
+
+
+def exact_fit(alignment, pairs, penalty):
+    """The penalised likelihood's maximum, by enumeration, with one pseudocount."""
+    length, states = alignment.length, len(alignment.alphabet)
+
+    def features(rows):
+        sites = np.eye(states)[rows]
+        joint = sites[:, pairs[:, 0], :, None] * sites[:, pairs[:, 1], None, :]
+        return np.hstack([sites.reshape(len(rows), -1), joint.reshape(len(rows), -1)])
+
+    everything = features(reference.all_sequences(length, states))
+    counts, total = alignment.weights @ features(alignment.codes) + everything.mean(axis=0), alignment.weights.sum() + 1
+    penalties = penalty * (np.arange(len(counts)) >= length * states)
+
+    def objective(x):
+        logits = everything @ x
+        value = total * special.logsumexp(logits) - counts @ x + penalties @ x**2
+        return value, total * special.softmax(logits) @ everything - counts + 2 * penalties * x
+
+    x = optimize.minimize(objective, np.zeros(len(counts)), jac=True, method="L-BFGS-B", tol=1e-12).x
+    fields, couplings = np.split(x, [length * states])
+    return PottsModel(
+        alignment.alphabet, fields.reshape(length, -1), pairs, couplings.reshape(-1, states, states)
+    ).zero_sum()
+
+
+@pytest.mark.parametrize("density", [1, 0.5])
+def test_pcd_finds_the_exact_penalised_maximum(density):
+    model = reference.random_model(4, 4, density=density, seed=3)
+    alignment = sample(model, 3000, seed=1).alignment
+    fitted = fit(alignment, "pcd", mask=model.coupled(), seed=1, tolerance=0.005, coupling_penalty=1.0)
+    exact, other = (exact_fit(alignment, model.pairs, penalty) for penalty in (1, 2))
+    assert fitted.details["converged"]
+    assert np.array_equal(fitted.model.pairs, model.pairs)
+    assert np.abs(fitted.model.couplings - exact.couplings).max() < 0.02
+    assert np.abs(fitted.model.fields - exact.fields).max() < 0.03
+    assert np.abs(fitted.model.couplings - other.couplings).max() > 0.05
+
+
+def test_too_few_steps_are_reported():
+    details = fit(sample(reference.random_model(5, 4), 500, seed=1).alignment, "pcd", seed=1, max_steps=5).details
+    assert details["converged"] is False
+    assert "after 5 steps" in details["reason"]
+
+
+def test_fresh_samples_of_the_masked_fit_match_1atzA(family, structure):
+    truth = fitted_truth(family, structure, seed=1)
+    fresh, pairs = sample(truth, 30_000, seed=2).alignment, truth.model.pairs
+    assert truth.origin["fit"]["converged"]
+    assert np.array_equal(truth.model.coupled(), truth.contacts.within(12))
+    sites = site_frequencies(family, family.weights), site_frequencies(fresh)
+    correlations = map(connected_correlations, (pair_counts(family, pairs, family.weights), pair_counts(fresh, pairs)))
+    assert np.corrcoef(*map(np.ravel, sites))[0, 1] >= 0.99
+    assert np.corrcoef(*map(np.ravel, correlations))[0, 1] >= 0.9
