@@ -11,7 +11,7 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError, Parameter
 
-from . import analyse, experiments, simulate
+from . import analyse, experiments, simulate, truths
 from .display import reporting, tell
 from .options import COMMAND_LINE
 
@@ -25,16 +25,20 @@ app = App(
 )
 for place, command in enumerate(
     (
+        experiments.demo,
         experiments.run,
         analyse.stats,
         simulate.fit,
+        truths.app,
         simulate.sample,
         simulate.evolve,
+        simulate.verify,
         analyse.contacts,
         analyse.score,
     )
 ):
-    app.command(command, sort_key=place)
+    app.command(command)
+    app[command.name[0] if isinstance(command, App) else command.__name__.replace("_", "-")].sort_key = place
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

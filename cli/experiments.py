@@ -1,7 +1,7 @@
 """Commands that run a whole experiment and write its report."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -18,6 +18,9 @@ from .options import (
     Threads,
     command_with_seed,
 )
+
+if TYPE_CHECKING:
+    from ..evaluate import Results
 
 Folder = Annotated[Output, Parameter(help="The folder for the report, the numbers and the data sets.")]
 Methods = Annotated[tuple[str, ...], Parameter(name="--method", help="An inference method. Repeatable.")]
@@ -61,7 +64,6 @@ def run(
     """
     from .. import core, studies
     from ..engine.streams import resolve_seed
-    from ..studies.main_job import REPORT
 
     seed = resolve_seed(seed)
     with working(threads):
@@ -79,6 +81,37 @@ def run(
             name=alignment.name.partition(".")[0],
             command=command_with_seed(seed),
         )
+    _conclude(results, output, as_json)
+
+
+def demo(
+    *,
+    output: Folder = Path("pottsbench-demo"),
+    methods: Methods = ("plm",),
+    corrections: Corrections = (),
+    replicates: Replicates = 5,
+    seed: Annotated[int, Parameter(help="Decides the fold, and every other random number.")] = 1,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Run the main job on a lattice protein. It needs no input."""
+    from .. import studies
+
+    with working(threads):
+        results = studies.demo(
+            output,
+            methods=methods,
+            corrections=corrections,
+            replicates=replicates,
+            seed=seed,
+            command=command_with_seed(seed),
+        )
+    _conclude(results, output, as_json)
+
+
+def _conclude(results: "Results", output: Path, as_json: bool) -> None:
+    from ..studies.main_job import REPORT
+
     if as_json:
         show(results.data, as_json)
     else:

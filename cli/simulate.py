@@ -1,7 +1,7 @@
 """Commands that make models and sequences."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -25,11 +25,6 @@ from .options import (
     parse_settings,
     refuse,
 )
-
-if TYPE_CHECKING:
-    from ..core import Alignment, Tree
-
-_DEFAULT_LEAVES = 1000
 
 
 def fit(
@@ -118,7 +113,14 @@ def evolve(
     meff: float | None = None,
     identity: float | None = None,
     like: Path | None = None,
+    copy_gaps: bool = False,
     root: Path | None = None,
+    gamma: float | None = None,
+    ancestors: bool = False,
+    replicates: int | None = None,
+    formats: Annotated[
+        tuple[Literal["fasta", "a3m", "stockholm", "aln"], ...], Parameter(name="--format", show_default=False)
+    ] = (),
     sweeps: Sweeps = None,
     seed: Seed = None,
     as_json: Json = False,
@@ -129,7 +131,7 @@ def evolve(
     Parameters
     ----------
     tree
-        `star`, `binary`, or a Newick file.
+        `star`, `binary`, `yule`, `coalescent`, `family` (the twin of `--like`), or a Newick or NEXUS file.
     rate
         Substitutions per site per unit of branch length; 1 unless a diversity is asked for.
     neff
@@ -142,44 +144,56 @@ def evolve(
         An alignment that supplies N and Neff, unless they are given.
     root
         A file with the root's sequence. By default it is drawn at equilibrium.
+    copy_gaps
+        Lay the gaps of `--like` over the rows: each row's own on its twin, and random rows' on other trees.
+    gamma
+        Vary the rate across sites, by a gamma distribution of this shape.
+    ancestors
+        Also write the inner nodes' sequences.
+    replicates
+        Write this many data sets, to `replicate-1/` and so on.
+    formats
+        A format for the alignment besides FASTA. Repeatable.
     """
     from .. import core, synth
     from ..core.io.files import earlier_output
+    from ..engine.streams import resolve_seed
     from ..synth.dataset import FILES, MANIFEST
 
     at_most_one(rate=rate, neff=neff, meff=meff, identity=identity)
     earlier_output(output, FILES, MANIFEST)
     with working(threads):
-        truth = core.read_truth(model)
+        truth, seed = core.read_truth(model), resolve_seed(seed)
         alphabet = truth.model.alphabet
-        family = like and core.read_alignment(like, alphabet).restricted_to(truth.model.numbering)
         targets: dict[Any, float | None] = {synth.Neff: neff, synth.Meff: meff, synth.Identity: identity}
-        diversity = next((kind(value) for kind, value in targets.items() if value is not None), None)
-        if family and rate is None:
-            diversity = diversity or synth.Neff.of(family)
-        data = synth.evolve(
+        scenario = synth.Scenario(
             truth,
-            _tree(tree, count, family),
+            tree,
+            count=count,
             rate=rate,
-            diversity=diversity,
-            root=root and core.read_alignment(root, alphabet),
-            sweeps=sweeps,
-            seed=seed,
+            diversity=next((kind(value) for kind, value in targets.items() if value is not None), None),
+            like=like and core.read_alignment(like, alphabet),
+            copy_gaps=copy_gaps,
+            gamma=gamma,
+            options={"root": root and core.read_alignment(root, alphabet), "sweeps": sweeps, "ancestors": ancestors},
         )
-        manifest = data.write(output)
-    summary = data.diversity | {name: manifest[name] for name in ("rate", "substitutions", "seed")}
-    show(manifest if as_json else summary, as_json)
+        if replicates is None:
+            manifest = scenario(seed).write(output, formats)
+            figures = manifest if as_json else _summary(manifest)
+        else:
+            manifests = synth.write_replicates(scenario, output, replicates, seed=seed, formats=formats)
+            figures = {f"replicate-{k}": own if as_json else _summary(own) for k, own in enumerate(manifests, 1)}
+    show(figures, as_json)
 
 
-def _tree(name: str, count: int | None, family: "Alignment | None") -> "Tree":
-    from .. import core, synth
+def _summary(manifest: dict[str, Any]) -> dict[str, Any]:
+    return manifest["reached"] | {name: manifest[name] for name in ("rate", "substitutions", "seed")}
 
-    generators = {"star": synth.star_tree, "binary": synth.binary_tree}
-    if name in generators:
-        return generators[name](count or (len(family) if family else _DEFAULT_LEAVES))
-    if not Path(name).exists():
-        raise refuse(f"--tree {name}: this is not {', '.join(generators)} or an existing file")
-    tree = core.read_tree(name)
-    if count not in (None, len(tree)):
-        raise refuse(f"{name}: the tree has {len(tree)} leaves, but -n asks for {count}")
-    return tree
+
+def verify(folder: Path, /, *, threads: Threads = None) -> None:
+    """Check the data sets in or below a folder: their checksums, and that each is regenerated to the same bytes."""
+    from .. import synth
+
+    with working(threads):
+        verdicts = synth.verify(folder)
+    print(*verdicts, sep="\n")

@@ -7,16 +7,19 @@ from .contacts import ContactMap
 from .diversity import describe, identity, meff, neff, neff_ccmgen
 from .errors import PottsbenchError
 from .io.alignments import read_alignment, write_alignment
+from .io.folds import read_contact_list, read_folds
 from .io.models import read_model, read_truth, write_model
 from .io.predictions import read_prediction, write_prediction
 from .io.structures import read_structure
+from .io.tree_objects import as_tree, to_dendropy, to_ete
 from .io.trees import read_tree, write_tree
+from .lattice import LatticeProtein
 from .model import PottsModel
 from .numbering import Numbering
 from .prediction import Prediction
 from .structure import Chain, Structure
 from .tree import Tree
-from .truth import Truth
+from .truth import Model, Truth
 
 __all__ = [
     "DNA",
@@ -26,6 +29,8 @@ __all__ = [
     "Alphabet",
     "Chain",
     "ContactMap",
+    "LatticeProtein",
+    "Model",
     "Numbering",
     "PottsModel",
     "PottsbenchError",
@@ -33,18 +38,23 @@ __all__ = [
     "Structure",
     "Tree",
     "Truth",
+    "as_tree",
     "describe",
     "identity",
     "meff",
     "neff",
     "neff_ccmgen",
     "read_alignment",
+    "read_contact_list",
+    "read_folds",
     "read_model",
     "read_prediction",
     "read_structure",
     "read_tree",
     "read_truth",
     "set_threads",
+    "to_dendropy",
+    "to_ete",
     "write_alignment",
     "write_model",
     "write_prediction",

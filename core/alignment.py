@@ -99,6 +99,10 @@ class Alignment:
         span = self.numbering.span
         return [text[start : start + span] for start in range(0, len(text), span)]
 
+    def distinct_names(self) -> tuple[str, ...]:
+        """The names if each row has its own, and otherwise seq1, seq2 and so on."""
+        return self.names if all(self.names) and len(set(self.names)) == len(self) else default_names(len(self))
+
     @cached_property
     def by_column(self) -> NDArray[np.uint8]:
         """The codes as (L, N), which is how the counting kernels read them."""

@@ -112,6 +112,18 @@ class PottsModel:
             couplings=self.couplings[:, kept[:, None], kept],
         )
 
+    def masked(self, mask: NDArray[np.bool_]) -> "PottsModel":
+        """Only the couplings that the (L, L) `mask` allows, as they are in the zero-sum gauge."""
+        model = self.zero_sum()
+        kept = mask[model.pairs[:, 0], model.pairs[:, 1]]
+        return replace(model, pairs=model.pairs[kept], couplings=model.couplings[kept])
+
+    def reordered(self, sites: NDArray[np.integer], letters: NDArray[np.integer]) -> "PottsModel":
+        """Site k takes the part of `sites[k]`, and letter a that of `letters[a]`."""
+        pairs, blocks = np.argsort(sites)[self.pairs], self.couplings[:, letters[:, None], letters]
+        blocks = np.where((pairs[:, 0] < pairs[:, 1])[:, None, None], blocks, blocks.transpose(0, 2, 1))
+        return replace(self, fields=self.fields[np.ix_(sites, letters)], pairs=np.sort(pairs), couplings=blocks)
+
     def pair_matrix(self, values: NDArray[Any]) -> NDArray[Any]:
         """One value for each coupled pair, as a symmetric (L, L) matrix that is 0 elsewhere."""
         matrix = np.zeros((self.length, self.length), values.dtype)

@@ -38,8 +38,7 @@ class Chain:
     def contact_map(self, residues: NDArray[np.int64], cutoff: float = CONTACT_CUTOFF) -> ContactMap:
         """The contacts among columns, given each column's residue or -1."""
         positions = np.where(residues[:, None] >= 0, self.positions[residues], np.nan)
-        squares = sum(np.square(axis[:, None] - axis) for axis in positions.T)
-        return ContactMap.from_distances(np.sqrt(squares), cutoff)
+        return ContactMap.from_positions(positions, cutoff)
 
 
 @dataclass(frozen=True, eq=False)

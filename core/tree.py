@@ -94,6 +94,38 @@ class Tree:
         steps = replace(self, lengths=np.ones(len(self.parents))).depths.astype(np.int64)
         return np.split(np.argsort(steps, kind="stable"), np.cumsum(np.bincount(steps))[:-1])[1:]
 
+    @property
+    def inner_nodes(self) -> NDArray[np.int64]:
+        return np.unique(self.parents[1:]).astype(np.int64)
+
+    def with_named_ancestors(self) -> "Tree":
+        """Unless every node has a name of its own, call the inner ones ancestor1 (the root), ancestor2, …"""
+        if all(self.labels) and len(set(self.labels)) == len(self.labels):
+            return self
+        labels, prefix = list(self.labels), "ancestor"
+        while any(name.startswith(prefix) for name in self.leaf_names):
+            prefix = "_" + prefix
+        for number, node in enumerate(self.inner_nodes.tolist(), 1):
+            labels[node] = f"{prefix}{number}"
+        return replace(self, labels=tuple(labels))
+
+    def pruned(self, leaves: NDArray[np.integer]) -> "Tree":
+        """The tree that joins some of the `leaves` (node numbers) to the root."""
+        parents, visited, forks = self.parents.tolist(), {0}, {0}
+        for node in leaves.tolist():
+            while node not in visited:
+                visited.add(node)
+                node = parents[node]
+            forks.add(node)
+        kept = sorted(forks.union(leaves.tolist()))
+        place, above = {node: index for index, node in enumerate(kept)}, [-1]
+        for node in kept[1:]:
+            while (node := parents[node]) not in place:
+                pass
+            above.append(place[node])
+        depths = self.depths[kept]
+        return Tree.from_parents(above, depths - depths[above], [self.labels[node] for node in kept])
+
 
 def _leaves(parents: NDArray[np.int32]) -> NDArray[np.int64]:
     return np.flatnonzero(np.bincount(parents[1:], minlength=len(parents)) == 0)

@@ -130,30 +130,35 @@ def _neighbour_counts(queries: Letters, panels: Letters, least: int, start: int,
     return found
 
 
-def identities(columns: Letters, gap: int, tick: Tick | None = None) -> Iterator[NDArray[np.float32]]:
+def identities(
+    columns: Letters, gap: int, tick: Tick | None = None, among: int | None = None
+) -> Iterator[NDArray[np.float32]]:
     """Yield, in pieces, each row's identity with every earlier row: (1,0), (2,0), (2,1), (3,0) and so on.
 
-    Identity is over the columns where both rows have a residue, and NaN where there is none.
+    Identity is over the columns where both rows have a residue, and NaN where there is none. With `among`,
+    only that many first rows count as earlier.
     """
-    is_gap = columns == gap
+    is_gap, rows = columns == gap, columns.shape[1]
     letters = _queries(np.where(is_gap, np.uint8(_MATCHES_NOTHING), columns)), _panels(columns)
     residues = _queries(is_gap * np.uint8(_MATCHES_NOTHING)), _panels(is_gap.view(np.uint8))
-    return _over_row_blocks(partial(_identities, *letters, *residues), columns.shape[1], tick)
+    return _over_row_blocks(partial(_identities, *letters, *residues, among or rows), rows, tick)
 
 
 @kernel
 def _identities(
-    queries: Letters, panels: Letters, residues: Letters, residue_panels: Letters, start: int, stop: int
+    queries: Letters, panels: Letters, residues: Letters, residue_panels: Letters, among: int, start: int, stop: int
 ) -> NDArray[np.float32]:
-    before = start * (start - 1) // 2
-    result = np.empty(stop * (stop - 1) // 2 - before, np.float32)
+    offsets = np.zeros(stop - start + 1, np.int64)
+    for row in range(start, stop):
+        offsets[row - start + 1] = offsets[row - start] + min(row, among)
+    result = np.empty(offsets[-1], np.float32)
     running = np.empty(_PANEL, np.uint8)
     matches, shared = np.empty(_PANEL, np.uint16), np.empty(_PANEL, np.uint16)
-    for first in range(0, stop, _PANEL):
+    for first in range(0, min(stop, among), _PANEL):
         for row in range(start, stop):
             _count_matches(queries[row], panels[first // _PANEL], running, matches)
             _count_matches(residues[row], residue_panels[first // _PANEL], running, shared)
-            own = result[row * (row - 1) // 2 - before + first :]
-            for other in range(min(_PANEL, row - first)):
+            own = result[offsets[row - start] + first :]
+            for other in range(min(_PANEL, min(row, among) - first)):
                 own[other] = np.float32(matches[other]) / np.float32(shared[other])
     return result

@@ -66,9 +66,11 @@ class PottsSampler(Sampler):
         self._tables.fields[:] = ABSENT
         self.set_parameters(fields, couplings)
 
-    def set_parameters(self, fields: Floats, couplings: Floats) -> None:
+    def set_parameters(self, fields: Floats, couplings: Floats | None = None) -> None:
         """Take new values for the same pairs, as a fit does at every step."""
         self._tables.fields[:, : self.states] = fields
+        if couplings is None:
+            return
         blocks = np.ascontiguousarray(couplings, np.float32)
         for_each(
             lambda sites: _lay_out(blocks, self._graph, sites.start, sites.stop, self._tables.couplings),

@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE_LINE = 64
+_njit: Any = numba.njit  # its annotations know only some of its options
 
 
 @cache
@@ -28,12 +29,12 @@ def _cache_folder() -> str:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    compiled = _njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     settings = cast(Any, config)
     folder, users_folder = _cache_folder(), settings.CACHE_DIR
     settings.CACHE_DIR = folder
     with suppress(RuntimeError):  # no folder is writable: compile on every run
-        cast(Any, compiled).enable_caching()
+        compiled.enable_caching()
     settings.CACHE_DIR = users_folder
     return cast(Function, compiled)
 
@@ -51,7 +52,7 @@ def reduction(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a helper of kernels. It cannot allocate, which spares it all reference counting."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
+    return cast(Function, _njit(forceinline=True, error_model="numpy", **options)(function))
 
 
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:

@@ -112,7 +112,7 @@ class Sampler(ABC):
         """Run `work(rows, steps done, most steps to take)` until all rows have taken `steps`."""
         step_cost = updates_per_step * self._update_nanoseconds
         smallest = max(8, int(_SHORTEST_PIECE / (step_cost * max(steps, 1))))
-        blocks = shares(rows, smallest, max(8, min(largest_block, int(_LONGEST_PIECE / step_cost))))
+        blocks = shares(rows, smallest, max(8, min(largest_block, int(_LONGEST_PIECE / step_cost))), multiple=8)
         most = max(1, int(_LONGEST_PIECE / (step_cost * blocks[0].stop))) if blocks else 1
         changes = 0
         for done in range(0, steps, most):

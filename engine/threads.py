@@ -54,8 +54,8 @@ def slices(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
-def shares(total: int, smallest: int, largest: int) -> list[slice]:
-    """Cut range(total) into even runs of at most `largest`, for all threads if each gets `smallest`."""
+def shares(total: int, smallest: int, largest: int, multiple: int = 1) -> list[slice]:
+    """Cut range(total) into even runs of at most about `largest`, for all threads if each gets `smallest`."""
     threads = max(1, min(thread_count(), total // smallest))
     count = threads * max(1, -(-total // (largest * threads)))
-    return slices(total, max(1, -(-total // count)))
+    return slices(total, multiple * max(1, -(-total // (count * multiple))))

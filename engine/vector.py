@@ -197,6 +197,7 @@ def _define_operator(symbol: Callable[..., Any], operation: Callable[[Any, Any, 
 _define_operator(operator.add, ir.IRBuilder.fadd)
 _define_operator(operator.sub, ir.IRBuilder.fsub)
 _define_operator(operator.mul, ir.IRBuilder.fmul)
+_define_operator(operator.truediv, ir.IRBuilder.fdiv)
 maximum = _lanewise(_larger)
 is_below = _lanewise(_is_below)
 largest = _across_lanes(_larger)

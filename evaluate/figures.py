@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from ..core.io import newick
 from .labels import BLUE, CONDITIONS, ORANGE, PALETTE, SOURCES, VERMILION, correction_label
 from .noise import interval
 from .results import Results
@@ -128,5 +130,41 @@ def fit_quality(results: Results) -> Figure:
         family, sample = results.data["truth"]["fit_points"][key]
         axes.scatter(family, sample, s=4, color=BLUE, alpha=0.5, linewidths=0, rasterized=True)
         axes.axline((0, 0), slope=1, color="#555555", linestyle=":", linewidth=1)
-        axes.set(title=title, xlabel="Real family", ylabel="Fresh samples of the truth")
+        axes.set(title=title, xlabel="Family", ylabel="Fresh samples of the truth")
     return figure
+
+
+def fold_and_trees(results: Results) -> Figure:
+    figure = Figure((_WIDTH, 3.2))
+    trees, truth = results.data["trees"], results.data["truth"]
+    grid = figure.add_gridspec(1, 1 + len(trees), width_ratios=[1.6] + [1] * len(trees))
+    _draw_fold(figure.add_subplot(grid[0], projection="3d"), truth)
+    for place, (condition, text) in enumerate(trees.items(), 1):
+        tree, axes = newick.parse(text), figure.add_subplot(grid[place])
+        depths = tree.depths * results.rows("alignments", condition=condition)[0]["rate"]
+        levels, children = np.zeros(len(depths)), np.bincount(tree.parents[1:], minlength=len(depths))
+        levels[tree.leaves] = np.arange(len(tree))
+        for node in range(len(depths) - 1, 0, -1):
+            levels[tree.parents[node]] += levels[node] / children[tree.parents[node]]
+        elbows = [
+            [(depths[parent], levels[parent]), (depths[parent], levels[node]), (depths[node], levels[node])]
+            for node, parent in enumerate(tree.parents[1:], 1)
+        ]
+        axes.add_collection(LineCollection(elbows, colors="#333333", linewidths=0.5))
+        axes.autoscale()
+        axes.set(title=CONDITIONS[condition], xlabel="Substitutions per site", yticks=[])
+        axes.spines["left"].set_visible(False)
+    return figure
+
+
+def _draw_fold(axes: Any, truth: dict[str, Any]) -> None:
+    points = np.array([point or [np.nan] * 3 for point in truth["positions"]])
+    site_of = {column: site for site, column in enumerate(truth["columns"])}
+    for first, second in truth["contact_pairs"]:
+        if second - first >= truth["min_separation"]:
+            axes.plot(*points[[site_of[first], site_of[second]]].T, color=ORANGE, linewidth=0.7, linestyle=":")
+    axes.plot(*points.T, color=BLUE, linewidth=2, marker="o", markersize=min(6, 160 / len(points)))
+    axes.set_box_aspect(np.nanmax(points, axis=0) - np.nanmin(points, axis=0) + 1, zoom=1.15)
+    axes.view_init(18, -58)
+    axes.set_axis_off()
+    axes.set_title("Fold")

@@ -8,9 +8,10 @@ BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK)
 
 CONDITIONS = {
-    "real": "Real family",
+    "real": "Family",
     "star": "Star tree",
     "binary": "Binary tree",
+    "twin": "Twin",
     "independent": "Independent",
     "independent_10x": "Independent, 10 N",
 }
@@ -31,7 +32,9 @@ SOURCES = {
     "phylogenetic": Source("Phylogeny", "star less binary tree", VERMILION),
     "shared_root": Source("Shared root", "independent sequences less the star tree", ORANGE),
     "binary_against_independent": Source("Phylogeny and root", "independent sequences less the binary tree"),
+    "phylogenetic_twin": Source("Twin's tree and gaps", "star tree less the twin", PURPLE),
     "sampling": Source("Sample size", "10 N less N independent sequences", GREEN),
+    "sampling_raw": Source("Sample size, raw scores", "the same, with no correction"),
 }
 
 

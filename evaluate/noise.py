@@ -44,6 +44,8 @@ def decompose(curves: Curves) -> dict[str, dict[str, Any]]:
         "phylogenetic": gap("star", "binary"),
         "shared_root": gap("independent", "star"),
         "binary_against_independent": gap("independent", "binary"),
+        "phylogenetic_twin": gap("star", "twin"),
         "sampling": gap("independent_10x", "independent"),
+        "sampling_raw": curves["independent_10x", "none"] - curves["independent", "none"],
     }
     return {name: interval(values[:, -1]) | {"curve": interval(values)} for name, values in differences.items()}

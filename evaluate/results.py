@@ -46,12 +46,12 @@ class Results:
     def finding(self) -> str:
         method = self.data["methods"][0]
         noise = self.noise(method)
-        entropy, phylogeny, sampling = (
-            with_interval(noise[name], 2) for name in ("entropic", "phylogenetic", "sampling")
+        entropy, phylogeny, twin = (
+            with_interval(noise[name], 2) for name in ("entropic", "phylogenetic", "phylogenetic_twin")
         )
         return (
-            f"On {self.data['name']}, entropy costs {method} {entropy} of its precision at the top L and "
-            f"phylogeny {phylogeny}, while ten times as many sequences would gain {sampling}."
+            f"On {self.data['name']}, the precision of {method} at the top L loses {entropy} to entropy and "
+            f"{phylogeny} to phylogeny on a binary tree, or {twin} on the family's own tree with its gaps."
         )
 
     def __str__(self) -> str:

@@ -1,12 +1,12 @@
 """A prediction's score against a truth or a structure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import Alignment, ContactMap, Numbering, PottsbenchError, PottsModel, Prediction, Structure, Truth
+from ..core import Alignment, ContactMap, PottsbenchError, PottsModel, Prediction, Structure, Truth
 from ..core.contacts import CONTACT_CUTOFF, MIN_SEPARATION
 from ..core.errors import require_at_least
 from ..core.statistics import agreement
@@ -19,12 +19,14 @@ class Score:
 
     true_couplings: how well the true couplings themselves find the contacts. This is no ceiling.
     recovery: how the inferred couplings agree with the true ones, if the prediction has a model.
+    chance_among_possible: on a lattice, the chance level of guessing only pairs that can touch.
     """
 
     contacts: Accuracy | None
     coupled: Accuracy | None = None
     true_couplings: Accuracy | None = None
     recovery: dict[str, dict[str, float | None]] | None = None
+    chance_among_possible: float | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {name: part.to_json() if isinstance(part, Accuracy) else part for name, part in vars(self).items()}
@@ -40,6 +42,8 @@ class Score:
             if accuracy:
                 figures = (*accuracy.precision.values(), accuracy.average_precision, accuracy.chance)
                 lines.append(f"{name:<20}" + "".join(f"{figure:9.3f}" for figure in figures))
+        if self.chance_among_possible:
+            lines.append(f"chance among the pairs that can touch on the lattice: {self.chance_among_possible:.3f}")
         for name, figures in (self.recovery or {}).items():
             known = ", ".join(f"{kind} {value:.3g}" for kind, value in figures.items() if value is not None)
             lines.append(f"J on {name.replace('_', ' ')}: {known or 'undefined'}")
@@ -60,15 +64,23 @@ def score(
     if contact_cutoff is not None:
         if contacts is None or contacts.distances is None:
             raise PottsbenchError("this truth has no distances, so it takes no contact cutoff")
-        contacts = ContactMap.from_distances(contacts.distances, contact_cutoff)
-    scored = scored_pairs(model.numbering, contacts, truth.min_separation if min_separation is None else min_separation)
+        contacts = contacts.at_cutoff(contact_cutoff)
+    scored = scored_pairs(truth.places, contacts, truth.min_separation if min_separation is None else min_separation)
     columns = model.numbering.columns
-    scores = prediction.scores_over(model.numbering.span)[np.ix_(columns, columns)][scored]
-    return Score(
-        contacts=contacts and Accuracy.of(scores, contacts.touching[scored], model.length),
-        coupled=Accuracy.of(scores, model.coupled()[scored], model.length),
-        true_couplings=contacts
-        and Accuracy.of(model.coupling_norms()[scored], contacts.touching[scored], model.length),
+    scores = prediction.scores_over(model.numbering.span)[np.ix_(columns, columns)]
+
+    def accuracy(of: NDArray[np.float64], true: NDArray[np.bool_]) -> Accuracy:
+        return Accuracy.of(of[scored], true[scored], model.length)
+
+    result = Score(contacts and accuracy(scores, contacts.touching))
+    if contacts and contacts.possible is not None:
+        result = replace(result, chance_among_possible=float(contacts.touching[scored & contacts.possible].mean()))
+    if not isinstance(model, PottsModel) or not model.couplings.any():
+        return result
+    return replace(
+        result,
+        coupled=accuracy(scores, model.coupled()),
+        true_couplings=contacts and accuracy(model.coupling_norms(), contacts.touching),
         recovery=prediction.model and recovery(prediction.model, model),
     )
 
@@ -91,15 +103,15 @@ def score_on_structure(
             )
         alignment = Alignment.from_rows([sequence])
     contacts, columns = structure.contact_map(alignment, cutoff=contact_cutoff), alignment.numbering.columns
-    scored = scored_pairs(alignment.numbering, contacts, min_separation)
+    scored = scored_pairs(columns, contacts, min_separation)
     scores = prediction.scores_over(alignment.numbering.span)[np.ix_(columns, columns)]
     return Score(Accuracy.of(scores[scored], contacts.touching[scored], alignment.length))
 
 
-def scored_pairs(numbering: Numbering, contacts: ContactMap | None, min_separation: int) -> NDArray[np.bool_]:
-    """(L, L): the pairs i < j that count."""
+def scored_pairs(places: NDArray[np.int64], contacts: ContactMap | None, min_separation: int) -> NDArray[np.bool_]:
+    """(L, L): the pairs i < j that count, given each column's place along the chain."""
     require_at_least("the minimum separation", min_separation, 1)
-    scored = numbering.columns - numbering.columns[:, None] >= min_separation
+    scored = np.triu(np.abs(places - places[:, None]) >= min_separation)
     if contacts:
         scored &= contacts.resolved & contacts.resolved[:, None]
     if not scored.any():

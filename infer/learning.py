@@ -1,6 +1,6 @@
 """The loop that fits a model to an alignment's frequencies, with gradients from Gibbs chains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -143,3 +143,26 @@ def _check_fresh_samples(model: PottsModel, target: "Moments", seed: int) -> dic
     if (sites["error"] or 0) > _LARGEST_SITE_ERROR:
         verdict["reason"] = f"fresh samples miss the site frequencies by {sites['error']:.3f}"
     return verdict
+
+
+def fit_fields(model: PottsModel, frequencies: NDArray[np.float64], seed: int) -> PottsModel:
+    """Change only the fields, so that the model has these site frequencies."""
+    from ..engine.gibbs import PottsSampler
+
+    sites, count, steps = np.maximum(frequencies, 1e-9).astype(np.float32), 1000, 200
+    # Start from the mean-field answer.
+    fields, (first, second) = np.log(sites), model.pairs.T
+    np.subtract.at(fields, first, np.einsum("pab,pb->pa", model.couplings, sites[second]))
+    np.subtract.at(fields, second, np.einsum("pab,pa->pb", model.couplings, sites[first]))
+    sampler = PottsSampler(fields, model.pairs, model.couplings)
+    chains, late_fields = random_rows(sampler, count, seed, "fields"), []
+    with progress.task("Fitting the fields", steps) as advance:
+        for step in range(steps):
+            sampler.sweep(chains, 1, stream_keys(seed, f"fields {step}", count))
+            shortfall = sites - site_frequencies(Alignment(chains, model.alphabet))
+            fields = (fields + _FIELD_RATE * shortfall / (sites + 2 / count)).astype(np.float32)
+            sampler.set_parameters(fields)
+            if step >= steps // 2:
+                late_fields.append(fields)
+            advance(1)
+    return replace(model, fields=np.mean(late_fields, axis=0)).zero_sum()

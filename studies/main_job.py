@@ -1,8 +1,9 @@
 """The main job: fit a truth to a family, simulate from it, and measure each source of noise."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ..core import Alignment, Structure, Tree, Truth, describe, progress, write_model
 from ..core.contacts import CONTACT_CUTOFF, MIN_SEPARATION
 from ..core.errors import require_at_least
+from ..core.io import newick
 from ..core.io.files import PathLike, staged_folder, write_json, write_text
 from ..core.io.models import TRUTH_FILE
 from ..core.statistics import connected_correlations, pair_counts, site_frequencies
@@ -21,7 +23,19 @@ from ..evaluate.results import FORMAT_VERSION
 from ..evaluate.scoring import scored_pairs
 from ..infer import Correction, Method, fit
 from ..infer.registry import Plugin
-from ..synth import DataSet, Neff, UnreachableError, binary_tree, dataset, evolve, fitted_truth, sample, star_tree
+from ..synth import (
+    DataSet,
+    Neff,
+    Scenario,
+    UnreachableError,
+    binary_tree,
+    dataset,
+    evolve,
+    fitted_truth,
+    replicate_seed,
+    sample,
+    star_tree,
+)
 from ..synth.evolution import SPACING
 from ..synth.fitted import MASK_CUTOFF
 
@@ -29,8 +43,9 @@ _logger = logging.getLogger(__name__)
 
 REPORT = "report.html"
 _RESULTS = "results.json"
-_OUTPUTS = (REPORT, TRUTH_FILE, *(f"datasets/*/{name}" for name in (*dataset.FILES, dataset.MANIFEST)))
+_OUTPUTS = (REPORT, TRUTH_FILE, *(f"datasets/*/{name}" for name in dataset.FILES))
 _CHAINS = 512
+_DRAWN_LEAVES = 100
 _DRAWN_POINTS = 5000
 
 
@@ -53,21 +68,42 @@ def run(
 
     `corrections` are scored besides `none`, `apc` and `entropy`. The report shows `name` and `command`.
     """
-    require_at_least("the number of replicates", replicates, 1)
     seed, family = resolve_seed(seed), family.without_empty_columns()
+    limits = {"cutoff": cutoff, "contact_cutoff": contact_cutoff, "min_separation": min_separation}
+    make_truth = partial(fitted_truth, family, structure, **limits, seed=derive_seed(seed, "truth"))
+    return measure_noise(
+        make_truth,
+        family,
+        output,
+        methods=methods,
+        corrections=corrections,
+        replicates=replicates,
+        seed=seed,
+        name=name,
+        command=command,
+    )
+
+
+def measure_noise(
+    make_truth: Callable[[], Truth],
+    family: Alignment,
+    output: PathLike,
+    *,
+    methods: Sequence[str | Method],
+    corrections: Sequence[str | Correction],
+    replicates: int,
+    seed: int,
+    name: str,
+    command: str | None,
+) -> Results:
+    """The truth is made only once the request has been checked."""
+    require_at_least("the number of replicates", replicates, 1)
     method_plugins = _distinct([Plugin.find("method", each) for each in methods])
     correction_plugins = _distinct(
         [Plugin.find("correction", each) for each in ("none", "apc", "entropy", *corrections)]
     )
     with staged_folder(output, _OUTPUTS, _RESULTS) as folder:
-        truth = fitted_truth(
-            family,
-            structure,
-            cutoff=cutoff,
-            contact_cutoff=contact_cutoff,
-            min_separation=min_separation,
-            seed=derive_seed(seed, "truth"),
-        )
+        truth = make_truth()
         write_model(truth, folder / TRUTH_FILE)
         job = _Job(family, truth, method_plugins, correction_plugins)
         if not truth.origin["fit"]["converged"]:
@@ -79,11 +115,14 @@ def run(
                 f"{SPACING} sweeps apart along {_CHAINS} chains, so those of one chain may share a subfamily."
             )
         job.assess(family, "real", 1, describe(family), derive_seed(seed, "real"))
+        trees = {}
         with progress.task("Replicates", replicates) as advance:
             for replicate in range(1, replicates + 1):
-                own_seed = derive_seed(seed, "replicate", replicate)
+                own_seed = replicate_seed(seed, replicate)
                 for condition, data in job.simulate(own_seed):
                     data.write(folder / "datasets" / f"{condition}-{replicate}")
+                    if data.tree and replicate == 1:
+                        trees[condition] = _thumbnail(data.tree)
                     measures = data.diversity | {"rate": data.record.get("rate")}
                     job.assess(data.alignment, condition, replicate, measures, derive_seed(own_seed, condition))
                 advance(1)
@@ -101,6 +140,7 @@ def run(
                 "noise": {},
                 "alignments": job.alignments,
                 "scores": job.scores,
+                "trees": trees,
                 "truth": _describe_truth(truth, family, derive_seed(seed, "fit points")),
             }
         )
@@ -110,6 +150,11 @@ def run(
         with progress.task("Drawing the report"):
             write_text(folder / REPORT, render_report(results))
     return results
+
+
+def _thumbnail(tree: Tree) -> str:
+    """Enough of a tree to draw, as Newick."""
+    return newick.render(tree.pruned(tree.leaves[permutation(0, "drawn leaves", len(tree))[:_DRAWN_LEAVES]]))
 
 
 def _distinct(plugins: list[Plugin]) -> list[Plugin]:
@@ -128,11 +173,16 @@ class _Job:
     scores: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @cached_property
+    def _twin(self) -> Scenario:
+        return Scenario(self.truth, "family", like=self.family, copy_gaps=True)
+
     def simulate(self, seed: int) -> Iterator[tuple[str, DataSet]]:
         """One seed gives the trees one root."""
         rows = len(self.family)
         yield "star", self._evolve("star", star_tree(rows), seed)
         yield "binary", self._evolve("binary", binary_tree(rows), seed)
+        yield "twin", self._twin(seed)
         yield "independent", sample(self.truth, rows, chains=_CHAINS, seed=seed)
         yield "independent_10x", sample(self.truth, 10 * rows, chains=_CHAINS, seed=seed)
 
@@ -154,7 +204,9 @@ class _Job:
         key = {"condition": condition, "replicate": replicate}
         self.alignments.append(key | measures)
         numbering = self.truth.model.numbering
-        counts = numbering.spread_matrix(scored_pairs(numbering, self.truth.contacts, self.truth.min_separation), False)
+        counts = numbering.spread_matrix(
+            scored_pairs(self.truth.places, self.truth.contacts, self.truth.min_separation), False
+        )
         for method in self.methods:
             fitted = fit(alignment, method, seed=seed)
             if fitted.details.get("converged") is False:
@@ -170,8 +222,8 @@ class _Job:
 
 
 def _describe_truth(truth: Truth, family: Alignment, seed: int) -> dict[str, Any]:
-    model, contacts = truth.model, truth.contacts
-    assert contacts is not None
+    model, contacts = truth.potts, truth.contacts
+    assert contacts is not None and contacts.positions is not None
     fresh = sample(truth, 10_000, chains=_CHAINS, seed=seed).alignment
     statistics = {
         "site_frequencies": [site_frequencies(family, family.weights), site_frequencies(fresh)],
@@ -190,6 +242,7 @@ def _describe_truth(truth: Truth, family: Alignment, seed: int) -> dict[str, Any
 
     return {
         "length": model.length,
+        "columns": (model.numbering.columns + 1).tolist(),
         "span": model.numbering.span,
         "resolved": int(contacts.resolved.sum()),
         "min_separation": truth.min_separation,
@@ -197,5 +250,6 @@ def _describe_truth(truth: Truth, family: Alignment, seed: int) -> dict[str, Any
         "score": score(model, truth).to_json(),
         "coupled_pairs": numbered(model.coupled()),
         "contact_pairs": numbered(contacts.touching),
+        "positions": [None if np.isnan(x) else [x, y, z] for x, y, z in contacts.positions.round(2).tolist()],
         "fit_points": {name: some_points(both) for name, both in statistics.items()},
     }

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import Alignment, PottsbenchError, PottsModel, Tree, Truth, progress
+from ..core import Alignment, Model, PottsbenchError, Tree, Truth, as_tree, progress
 from ..core.equilibrium import LONGEST_BURN_IN, Equilibrium
 from ..core.errors import require_at_least, require_memory
 from ..engine import streams
-from ..engine.sampler import Sampler
+from ..engine.sampler import Sampler, SiteChoice
 from .dataset import DataSet
 from .diversity import Diversity, calibrate
 
@@ -25,24 +25,25 @@ _UNMIXED = f"chains of this model have not mixed after {LONGEST_BURN_IN:,} sweep
 
 
 def sample(
-    source: Truth | PottsModel,
+    source: Truth | Model,
     count: int,
     *,
     sweeps: int | None = None,
     chains: int | None = None,
+    spacing: int = SPACING,
     seed: int | None = None,
 ) -> DataSet:
     """Draw independent sequences at equilibrium. The burn-in is measured, unless `sweeps` sets it.
 
-    chains: burn in only this many, and take rows along them, at most 64 sweeps apart. That bounds the cost of
+    chains: burn in only this many, and take rows along them, at most `spacing` sweeps apart. That bounds the cost of
         a model that mixes slowly, but its rows then share their chain's subfamily.
     """
     truth, seed = Truth.of(source), streams.resolve_seed(seed)
     equilibrium = Equilibrium.of(truth.model.sampler, sweeps)
     record = {"seed": seed, "sweeps": equilibrium.burn_in, "mixed": equilibrium.mixed}
     if chains:
-        codes = equilibrium.extend(equilibrium.draw(min(chains, count), seed, "sample"), count, SPACING, seed, "sample")
-        record["chains"] = chains
+        codes = equilibrium.extend(equilibrium.draw(min(chains, count), seed, "sample"), count, spacing, seed, "sample")
+        record |= {"chains": chains, "spacing": spacing}
     elif equilibrium.mixed is False:
         raise PottsbenchError(f"{_UNMIXED}, so it has no checked equilibrium; to sample it anyway, set --sweeps")
     else:
@@ -51,35 +52,46 @@ def sample(
 
 
 def evolve(
-    source: Truth | PottsModel,
-    tree: Tree,
+    source: Truth | Model,
+    tree: Tree | Any,
     *,
     rate: float | None = None,
     diversity: Diversity | None = None,
     root: Alignment | str | None = None,
+    gamma: float | None = None,
+    site_rates: NDArray[np.float64] | None = None,
+    ancestors: bool = False,
     sweeps: int | None = None,
     seed: int | None = None,
 ) -> DataSet:
     """Evolve a root down the tree, with Gibbs updates arriving at every site as a Poisson process.
 
+    tree: ours, DendroPy's or ete3's.
     rate: substitutions per site, at equilibrium, per unit of branch length. It is 1 unless given, or found
         by search to meet a `diversity` within 1 %.
     root: one sequence. By default it is drawn at equilibrium, after a measured burn-in or `sweeps`.
+    site_rates: how often each site is updated, relative to the others. `gamma` draws them, with that shape.
+    ancestors: keep the inner nodes' sequences too, and name those nodes in the tree.
     """
     if rate is not None and diversity is not None:
         raise PottsbenchError("give a rate or a diversity, not both")
     rate = 1.0 if rate is None else rate
     require_at_least("the rate", rate, 0)
     truth, seed = Truth.of(source), streams.resolve_seed(seed)
-    model = truth.model
+    model, tree = truth.model, as_tree(tree).with_named_ancestors() if ancestors else as_tree(tree)
+    if gamma is not None:
+        site_rates = gamma_rates(gamma, model.length, seed)
+    if site_rates is not None and np.shape(site_rates) != (model.length,):
+        raise PottsbenchError(f"{model.length} sites need as many rates, not {np.size(site_rates)}")
+    sites = site_choice(site_rates)
     require_memory(len(tree.parents) * (5 * model.length + 300), f"evolving N = {len(tree):,} leaves")
     given_root = None if root is None else _root_codes(root, model)
     equilibrium = Equilibrium.of(model.sampler, sweeps)
     if equilibrium.mixed is False and root is None:
         _logger.warning("%s; the root is a long-lived state, which may not be typical of its equilibrium.", _UNMIXED)
     start = equilibrium.draw(1, seed, "root")[0] if given_root is None else given_root
-    change_probability = equilibrium.change_probability()
-    walk, names = _Walk(model.sampler, tree, start, seed, change_probability), tuple(tree.leaf_names)
+    change_probability = equilibrium.change_probability(sites)
+    walk, names = _Walk(model.sampler, tree, start, sites, seed, change_probability), tuple(tree.leaf_names)
 
     def leaves(history: _History) -> Alignment:
         return Alignment(history.sequences[tree.leaves], model.alphabet, names, model.numbering)
@@ -110,11 +122,31 @@ def evolve(
         "root_was_given": root is not None,
         "rate": rate,
         **asked,
+        **({} if site_rates is None else {"gamma": gamma, "site_rates": site_rates.tolist()}),
         "change_probability": change_probability,
         "updates": history.updates,
         "substitutions": history.substitutions,
     }
-    return DataSet(leaves(history), truth, tree, record)
+    if not ancestors:
+        return DataSet(leaves(history), truth, tree, record)
+    inner_names = [tree.labels[node] for node in tree.inner_nodes.tolist()]
+    inner = Alignment(history.sequences[tree.inner_nodes], model.alphabet, inner_names, model.numbering)
+    return DataSet(leaves(history), truth, tree, record, inner)
+
+
+def gamma_rates(shape: float, length: int, seed: int) -> NDArray[np.float64]:
+    """Rates from a gamma distribution, scaled to a mean of 1. A smaller `shape` varies them more."""
+    from scipy.special import gammaincinv
+
+    require_at_least("the gamma shape", shape, 0.05)
+    rates = gammaincinv(shape, streams.uniforms(seed, "site rates", length))
+    return np.round(rates / rates.mean(), 6)
+
+
+def site_choice(rates: NDArray[np.float64] | None) -> SiteChoice | None:
+    if rates is not None and not (np.isfinite(rates).all() and rates.min() >= 0 and rates.max() > 0):
+        raise PottsbenchError("site rates must be numbers of 0 or more, and not all 0")
+    return None if rates is None else SiteChoice.with_rates(rates)
 
 
 def _search_range(tree: Tree, forgetting: float) -> tuple[float, float]:
@@ -129,7 +161,7 @@ def _search_range(tree: Tree, forgetting: float) -> tuple[float, float]:
     return min(first, last), last
 
 
-def _root_codes(root: Alignment | str, model: PottsModel) -> NDArray[np.uint8]:
+def _root_codes(root: Alignment | str, model: Model) -> NDArray[np.uint8]:
     rows = [root] if isinstance(root, str) else root.rows()
     if len(rows) != 1:
         raise PottsbenchError(f"the root must be one sequence, not {len(rows)}")
@@ -155,9 +187,15 @@ class _Walk:
     """One root and one stream for each branch. A higher rate only appends updates to the streams."""
 
     def __init__(
-        self, sampler: Sampler, tree: Tree, root: NDArray[np.uint8], seed: int, change_probability: float
+        self,
+        sampler: Sampler,
+        tree: Tree,
+        root: NDArray[np.uint8],
+        sites: SiteChoice | None,
+        seed: int,
+        change_probability: float,
     ) -> None:
-        self._sampler, self._tree, self._root = sampler, tree, root
+        self._sampler, self._tree, self._root, self._sites = sampler, tree, root, sites
         self._keys = streams.stream_keys(seed, "branch", len(tree.parents))
         self._quantiles = streams.uniforms(seed, "updates", len(tree.parents))
         self._updates_per_rate = tree.lengths * (sampler.length / change_probability)
@@ -176,6 +214,6 @@ class _Walk:
         with progress.task("Evolving", int(counts.sum())) as advance:
             for nodes in self._tree.generations:
                 rows = sequences[self._tree.parents[nodes]]
-                substitutions += self._sampler.advance(rows, counts[nodes], self._keys[nodes], tick=advance)
+                substitutions += self._sampler.advance(rows, counts[nodes], self._keys[nodes], self._sites, advance)
                 sequences[nodes] = rows
         return _History(sequences, int(counts.sum()), substitutions)

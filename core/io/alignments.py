@@ -4,22 +4,31 @@ import re
 
 from ..alignment import Alignment
 from ..alphabet import Alphabet
-from ..errors import PottsbenchError
-from . import fasta, rows
+from . import blocks, fasta, rows
 from .files import PathLike, about, read_text, suffix, write_text
 
-_RENDERERS = {".aln": rows.render, ".psicov": rows.render}
+_RENDERERS = {
+    ".aln": rows.render,
+    ".psicov": rows.render,
+    ".a3m": fasta.render_a3m,
+    ".sto": blocks.render_stockholm,
+    ".stockholm": blocks.render_stockholm,
+}
 _PREAMBLE = re.compile(r"\s*(?:[#;].*\s*)*")
 
 
 def read_alignment(path: PathLike, alphabet: Alphabet | str | None = None) -> Alignment:
-    """Read FASTA, A2M, A3M or one row a line, compressed or not. The alphabet is recognised unless given."""
+    """Read FASTA, A2M, A3M, Stockholm, Clustal, PHYLIP or one row a line, compressed or not.
+
+    The alphabet is recognised unless it is given.
+    """
     with about(path):
         text = read_text(path)
-        if text.lstrip().startswith(("# STOCKHOLM", "CLUSTAL")):
-            raise PottsbenchError("Stockholm and Clustal files are not read; save the alignment as FASTA")
-        body = _PREAMBLE.sub("", text, count=1)
-        sequences, names = (fasta if body.startswith(">") else rows).parse(body)
+        if layout := blocks.layout_of(text):
+            sequences, names = blocks.parse(text, layout)
+        else:
+            body = _PREAMBLE.sub("", text, count=1)
+            sequences, names = (fasta if body.startswith(">") else rows).parse(body)
         return Alignment.from_rows(_without_final_stop(sequences), names, alphabet)
 
 
@@ -30,5 +39,5 @@ def _without_final_stop(sequences: list[str]) -> list[str]:
 
 
 def write_alignment(alignment: Alignment, path: PathLike) -> None:
-    """Write one row a line if the name ends in `.aln` or `.psicov`, and FASTA otherwise."""
+    """Write by the ending: `.a3m`, `.sto`, `.aln` (one row a line), and otherwise FASTA."""
     write_text(path, _RENDERERS.get(suffix(path), fasta.render)(alignment))

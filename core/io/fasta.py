@@ -3,6 +3,7 @@
 import string
 
 from ..alignment import Alignment
+from ..alphabet import GAP
 
 _WITHOUT_INSERTS = str.maketrans("", "", string.ascii_lowercase + ".")
 _ANNOTATIONS = ("ss_", "sa_dssp", "aa_dssp")  # the rows that HH-suite adds
@@ -16,10 +17,10 @@ def parse(text: str) -> tuple[list[str], list[str]]:
         if not name.startswith(_ANNOTATIONS):
             names.append(name.strip())
             rows.append("".join(body.split()))
-    return _without_inserts(rows), names
+    return without_inserts(rows), names
 
 
-def _without_inserts(rows: list[str]) -> list[str]:
+def without_inserts(rows: list[str]) -> list[str]:
     """Lower case and dots are inserts, unless the rows line up better with them than without."""
     everything = "".join(rows).encode()
     if everything == everything.upper() or everything == everything.lower():
@@ -30,3 +31,9 @@ def _without_inserts(rows: list[str]) -> list[str]:
 
 def render(alignment: Alignment) -> str:
     return "".join([f">{name}\n{row}\n" for name, row in zip(alignment.names, alignment.rows(), strict=True)])
+
+
+def render_a3m(alignment: Alignment) -> str:
+    """The first row is the query. It has X for its gaps, so that every column stays a match state."""
+    header, query, rest = render(alignment).split("\n", 2)
+    return "\n".join([header, query.replace(GAP, "X"), rest])

@@ -7,11 +7,12 @@ import numpy as np
 
 from ..errors import PottsbenchError
 from ..prediction import Prediction
+from .tables import Rows
 
 _META = "#>META> "
 
 
-def parse(rows: list[tuple[int, list[str]]], text: str) -> Prediction:
+def parse(rows: Rows, text: str) -> Prediction:
     """Takes the numbered lines of data, split into fields."""
     scores = np.empty((len(rows), len(rows[0][1])))
     for index, (line, fields) in enumerate(rows):

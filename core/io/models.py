@@ -5,7 +5,7 @@ from pathlib import Path
 from ..alphabet import PROTEIN, Alphabet
 from ..errors import PottsbenchError
 from ..model import PottsModel
-from ..truth import Truth
+from ..truth import Model, Truth
 from . import braw, native
 from .files import PathLike, about, read_bytes, suffix, write_bytes
 
@@ -22,7 +22,9 @@ def read_truth(path: PathLike) -> Truth:
 
 
 def read_model(path: PathLike) -> PottsModel:
-    return read_truth(path).model
+    truth = read_truth(path)
+    with about(path):
+        return truth.potts
 
 
 def check_model_path(path: PathLike, alphabet: Alphabet) -> None:
@@ -32,8 +34,8 @@ def check_model_path(path: PathLike, alphabet: Alphabet) -> None:
         raise PottsbenchError(f"{path}: .braw holds the 20 amino acids, not {alphabet.letters}; use .npz")
 
 
-def write_model(model: PottsModel | Truth, path: PathLike) -> None:
+def write_model(model: Model | Truth, path: PathLike) -> None:
     """Write `.npz`, or CCMpred's `.braw`, which has no place for a truth's contacts."""
     truth = Truth.of(model)
     check_model_path(path, truth.model.alphabet)
-    write_bytes(path, braw.render(truth.model) if suffix(path) == ".braw" else native.render(truth))
+    write_bytes(path, braw.render(truth.potts) if suffix(path) == ".braw" else native.render(truth))

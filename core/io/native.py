@@ -10,6 +10,7 @@ import numpy as np
 from ..alphabet import Alphabet
 from ..contacts import ContactMap
 from ..errors import PottsbenchError
+from ..lattice import LatticeProtein
 from ..model import PottsModel
 from ..numbering import Numbering
 from ..truth import Truth
@@ -31,29 +32,42 @@ def parse(content: bytes) -> Truth:
 def _truth(arrays: dict[str, Any]) -> Truth:
     if arrays["format_version"] > FORMAT_VERSION:
         raise PottsbenchError(f"model format {arrays['format_version']} needs a newer pottsbench")
-    numbering = Numbering(arrays["columns"], int(arrays["span"]))
-    alphabet = Alphabet(str(arrays["alphabet"]))
-    model = PottsModel(alphabet, arrays["fields"], arrays["pairs"], arrays["couplings"], numbering)
-    contacts = None
-    if "touching" in arrays:
-        contacts = ContactMap(arrays["touching"], arrays["resolved"], arrays.get("distances"))
-    return Truth(model, contacts, int(arrays["min_separation"]), json.loads(str(arrays["origin"])))
+    if "folds" in arrays:
+        model = LatticeProtein(
+            arrays["folds"], int(arrays["native"]), float(arrays["beta"]), arrays["contact_energies"]
+        )
+    else:
+        numbering = Numbering(arrays["columns"], int(arrays["span"]))
+        model = PottsModel(
+            Alphabet(str(arrays["alphabet"])), arrays["fields"], arrays["pairs"], arrays["couplings"], numbering
+        )
+    contacts = (
+        ContactMap(arrays["touching"], arrays["resolved"], arrays.get("positions"), arrays.get("possible"))
+        if "touching" in arrays
+        else None
+    )
+    origin = json.loads(str(arrays["origin"]))
+    return Truth(model, contacts, int(arrays["min_separation"]), origin, arrays.get("chain_order"))
 
 
 def render(truth: Truth) -> bytes:
     model = truth.model
+    own = (
+        ("fields", "pairs", "couplings")
+        if isinstance(model, PottsModel)
+        else ("folds", "native", "beta", "contact_energies")
+    )
     arrays = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "alphabet": model.alphabet.letters,
         "columns": model.numbering.columns,
         "span": model.numbering.span,
-        "fields": model.fields,
-        "pairs": model.pairs,
-        "couplings": model.couplings,
+        **{name: getattr(model, name) for name in own},
+        **{name: getattr(truth.contacts, name, None) for name in ("touching", "resolved", "positions", "possible")},
         "min_separation": truth.min_separation,
+        "chain_order": truth.chain_order,
         "origin": json.dumps(truth.origin),
-        **(vars(truth.contacts) if truth.contacts else {}),
     }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:

@@ -9,8 +9,7 @@ from ..alignment import MAX_LENGTH
 from ..alphabet import GAP
 from ..errors import PottsbenchError
 from ..prediction import Prediction
-
-Rows = list[tuple[int, list[str]]]
+from .tables import Rows
 
 
 def parse_table(rows: Rows) -> Prediction:

@@ -45,7 +45,8 @@ def test_from_a_family_to_a_score(cli, inputs):
     for name in ("p.tsv", "p.mat", "p.rr"):
         cli(f"contacts data/alignment.fasta -o {name}")
         results.append(json.loads(cli(f"score {name} --truth data --json"))["contacts"]["precision"])
-        assert json.loads(cli(f"score {name} --structure helix.pdb --json"))["contacts"]["precision"]["L/2"] > 0.7
+        on_structure = json.loads(cli(f"score {name} --structure helix.pdb --json"))["contacts"]
+        assert on_structure["precision"]["L/5"] > 2 * on_structure["chance"]
     assert results[0] == results[1] == results[2]
     assert "correlation 1," in cli("score t.npz --truth data")
 

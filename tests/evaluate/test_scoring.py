@@ -28,8 +28,8 @@ def test_ties_count_as_the_mean_over_all_their_orders(pairs):
 
 def test_only_resolved_pairs_far_enough_apart_in_the_original_count():
     model = replace(random_model(4, 2), numbering=Numbering(np.array([0, 1, 6, 9]), 10))
-    distances = np.array([[0, 4, 7, np.nan], [4, 0, 9, np.nan], [7, 9, 0, np.nan], [np.nan] * 4])
-    truth, scores = Truth(model, ContactMap.from_distances(distances), 5), np.ones((10, 10))
+    positions = np.array([[0, 0, 0], [-2, 0, 0], [7, 0, 0], [np.nan] * 3])
+    truth, scores = Truth(model, ContactMap.from_positions(positions), 5), np.ones((10, 10))
     scores[0, 6] = scores[6, 0] = 2
     result = score(Prediction(scores), truth)
     assert (result.contacts.scored_pairs, result.contacts.chance, result.contacts.curve[0]) == (2, 0.5, 1)
@@ -57,7 +57,7 @@ def test_ccmpredpys_scores_have_their_known_precision(shared, structure):
 def test_noise_intervals_are_paired():
     rng = np.random.default_rng(1)
     root_effect = rng.random((6, 1))
-    names = itertools.product(("star", "binary", "independent", "independent_10x"), ("none", "entropy"))
+    names = itertools.product(("star", "binary", "twin", "independent", "independent_10x"), ("none", "entropy"))
     curves = {name: root_effect + 0.01 * rng.random((6, 3)) for name in names}
     noise, top = decompose(curves), {name: values[:, -1] for name, values in curves.items()}
     expected = stats.ttest_rel(top["star", "entropy"], top["binary", "entropy"]).confidence_interval()

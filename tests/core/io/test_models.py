@@ -35,7 +35,7 @@ def test_models_round_trip_with_their_dropped_columns(tmp_path, name):
 
 
 def test_truths_round_trip_and_refuse_a_newer_format(tmp_path):
-    truth = Truth(MODEL, ContactMap.from_distances(np.arange(25.0).reshape(5, 5)), 2, {"kind": "test"})
+    truth = Truth(MODEL, ContactMap.from_positions(np.arange(15.0).reshape(5, 3)), 2, {"kind": "test"})
     write_model(truth, tmp_path / "t.npz")
     again = read_truth(tmp_path / "t.npz")
     assert (again.min_separation, again.origin) == (2, {"kind": "test"})

@@ -1,0 +1,23 @@
+"""Small tables, as programs and spreadsheets save them."""
+
+import csv
+
+from ..errors import PottsbenchError
+
+Rows = list[tuple[int, list[str]]]
+"""Each line's number, and its fields."""
+
+
+def data_rows(text: str) -> Rows:
+    """The lines that are neither blank nor comments. The first decides the separator: tab, `;`, `,` or spaces."""
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;") and line[0] != "#"]
+    if not lines:
+        raise PottsbenchError("the file has only comments")
+    separator = next((sign for sign in "\t;," if sign in lines[0][1].strip()), None)
+    if separator is None:
+        return [(number, line.split()) for number, line in lines]
+    try:
+        table = [next(csv.reader([line.rstrip(separator + " ")], delimiter=separator)) for _, line in lines]
+    except csv.Error as error:
+        raise PottsbenchError(f"this is not a table ({error})") from error
+    return [(number, [field.strip() for field in fields]) for (number, _), fields in zip(lines, table, strict=True)]
