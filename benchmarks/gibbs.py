@@ -1,5 +1,7 @@
 """Gibbs updates per second on 1atzA's dense and masked models, beside CCMgen and adabmDCA."""
 
+import re
+
 import numpy as np
 
 from pottsbench.core import PottsModel, set_threads, write_model
@@ -33,8 +35,9 @@ def main(setting: Setting) -> None:
         for suffix in ("npz", "braw"):
             write_model(model, f"model.{suffix}")
         if ccmgen:
-            chains, branches = map(float, run(*ccmgen, DRIVERS / "ccmgen_gibbs.py", "model.braw").output.split()[-2:])
-            peers["chains"]["CCMgen"], peers["star"]["CCMgen"], peers["binary"]["CCMgen"] = chains, branches, branches
+            output = run(*ccmgen, DRIVERS / "ccmgen_gibbs.py", "model.braw").output
+            for own, rate in zip(peers.values(), re.findall(r"^rate (.*)", output, re.MULTILINE), strict=True):
+                own["CCMgen"] = float(rate)
         for python in filter(None, adabmdcas):
             version, rate = run(*python, DRIVERS / "adabmdca_gibbs.py", "model.npz", "cpu", 2048, 4).output.split()[-2:]
             peers["chains"][f"adabmDCA {version}"] = float(rate)

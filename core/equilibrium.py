@@ -1,7 +1,7 @@
 """Sequences at a model's equilibrium, after a burn-in that has been checked."""
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,6 @@ LONGEST_BURN_IN = 4096
 
 # Test chains have a seed of their own, so that what they measure belongs to the model alone.
 _PROBE_SEED = 0
-
-_measured: "WeakKeyDictionary[Sampler, tuple[int, bool, NDArray[np.uint8]]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +34,9 @@ class Equilibrium:
     def of(cls, sampler: Sampler, sweeps: int | None = None) -> "Equilibrium":
         """Measure the burn-in, once for each sampler, unless `sweeps` sets it."""
         if sweeps is None:
-            if sampler not in _measured:
-                _measured[sampler] = _measure_burn_in(sampler)
-            return cls(sampler, *_measured[sampler])
+            if cls not in sampler.measured:
+                sampler.measured[cls] = cls(sampler, *_measure_burn_in(sampler))
+            return sampler.measured[cls]
         require_at_least("the number of sweeps", sweeps, 1)
         return cls(sampler, sweeps, None, _run_chains(sampler, _probe_count(sampler), sweeps, _PROBE_SEED, "probe"))
 
@@ -64,6 +62,13 @@ class Equilibrium:
 
     def change_probability(self, sites: SiteChoice | None = None) -> float:
         """The share of Gibbs updates that change a letter, which links updates to substitutions."""
+        return self._even_change_probability if sites is None else self._count_changes(sites)
+
+    @cached_property
+    def _even_change_probability(self) -> float:
+        return self._count_changes(None)
+
+    def _count_changes(self, sites: SiteChoice | None) -> float:
         chains = self.probes.copy()
         counts = np.full(len(chains), 8 * self.sampler.length)
         changes = updates = 0

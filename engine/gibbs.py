@@ -16,7 +16,21 @@ from .jit import aligned_zeros, inline, kernel
 from .sampler import Keys, Sampler, Sequences, SiteChoice
 from .streams import STRIDE
 from .threads import for_each, shares
-from .vector import ABSENT, LANES, Width, exp, filled, is_below, load, load_columns, maximum, row_width, store
+from .vector import (
+    ABSENT,
+    LANES,
+    Width,
+    exp,
+    filled,
+    is_below,
+    load,
+    load_columns,
+    load_split,
+    maximum,
+    row_width,
+    split_layout,
+    store,
+)
 
 Floats = NDArray[np.float32]
 
@@ -26,7 +40,7 @@ _NO_ROW = -1
 
 class _Tables(NamedTuple):
     fields: Floats  # (L, width)
-    couplings: Floats  # (edges, q, width): what a neighbour's letter adds to each of the site's logits
+    couplings: Floats  # (edges, q, width): what a neighbour's letter adds to the site's logits, in `split_layout`
     starts: NDArray[np.uint64]
     neighbours: NDArray[np.uint32]
 
@@ -72,8 +86,9 @@ class PottsSampler(Sampler):
         if couplings is None:
             return
         blocks = np.ascontiguousarray(couplings, np.float32)
+        layout, table = split_layout(self.states, self._width), self._tables.couplings.reshape(-1)
         for_each(
-            lambda sites: _lay_out(blocks, self._graph, sites.start, sites.stop, self._tables.couplings),
+            lambda sites: _lay_out(blocks, self._graph, sites.start, sites.stop, layout, table),
             shares(self.length, 16, 256),
         )
 
@@ -85,31 +100,34 @@ class PottsSampler(Sampler):
 
 
 @kernel
-def _lay_out(couplings: Floats, graph: Graph, first_site: int, last_site: int, table: Floats) -> None:
+def _lay_out(
+    couplings: Floats, graph: Graph, first_site: int, last_site: int, layout: NDArray[np.uint32], table: Floats
+) -> None:
     states = couplings.shape[1]
     for site in range(first_site, last_site):
         for edge in range(graph.starts[site], graph.starts[site + 1]):
             pair, site_is_first = graph.pairs[edge], site < graph.neighbours[edge]
+            block = table[np.int64(edge) * layout.size :]
             for b in range(states):
                 for a in range(states):
-                    table[edge, b, a] = couplings[pair, a, b] if site_is_first else couplings[pair, b, a]
+                    block[layout[b, a]] = couplings[pair, a, b] if site_is_first else couplings[pair, b, a]
 
 
 @inline
 def _sum_logits(tables: _Tables, site: Any, letters: Sequences, batch: _Batch, size: int, width: Width) -> None:
     """Four rows at a time, to keep the adders busy. Rows beyond `size` are stale but valid."""
     couplings, logits, rows, step = tables.couplings, batch.logits, batch.rows, len(width)
-    block_size = couplings.shape[1] * step
+    states = couplings.shape[1]
     field = load(tables.fields, site * step, width)
     for slot in range(0, size, 4):
         row0, row1, row2, row3 = rows[slot], rows[slot + 1], rows[slot + 2], rows[slot + 3]
         sum0 = sum1 = sum2 = sum3 = field
         for edge in range(tables.starts[site], tables.starts[site + 1]):
-            neighbour, block = tables.neighbours[edge], np.int64(edge) * block_size
-            sum0 = sum0 + load(couplings, block + letters[row0, neighbour] * step, width)
-            sum1 = sum1 + load(couplings, block + letters[row1, neighbour] * step, width)
-            sum2 = sum2 + load(couplings, block + letters[row2, neighbour] * step, width)
-            sum3 = sum3 + load(couplings, block + letters[row3, neighbour] * step, width)
+            neighbour, block = tables.neighbours[edge], np.int64(edge) * states * step
+            sum0 = sum0 + load_split(couplings, block, letters[row0, neighbour], states, width)
+            sum1 = sum1 + load_split(couplings, block, letters[row1, neighbour], states, width)
+            sum2 = sum2 + load_split(couplings, block, letters[row2, neighbour], states, width)
+            sum3 = sum3 + load_split(couplings, block, letters[row3, neighbour], states, width)
         store(logits, slot * step, sum0)
         store(logits, (slot + 1) * step, sum1)
         store(logits, (slot + 2) * step, sum2)

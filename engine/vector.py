@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
 
 from .jit import inline
 
@@ -98,6 +100,31 @@ def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
     return vector(array, offset, width), generate
 
 
+def split_layout(rows: int, width: Width) -> NDArray[np.uint32]:
+    """Offsets, (rows, width), of a matrix stored piece by piece: all rows' first pieces, then their second ones.
+
+    No piece then straddles a cache line, as rows of 20 floats would.
+    """
+    pieces = Vector(len(width)).pieces
+    parts = np.split(np.arange(rows * len(width), dtype=np.uint32), rows * np.cumsum(pieces)[:-1])
+    return np.hstack([part.reshape(rows, -1) for part in parts])
+
+
+@_intrinsic
+def load_split(_: Any, array: Any, offset: Any, row: Any, rows: Any, width: Any) -> Any:
+    """One row of a matrix in the `split_layout`."""
+    vector = Vector(len(width))
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        part, pieces = _address(context, builder, signature, args), []
+        for count in vector.pieces:
+            pieces += _load(builder, builder.gep(part, [builder.mul(args[2], args[2].type(count))]), Vector(count))
+            part = builder.gep(part, [builder.mul(args[3], args[3].type(count))])
+        return _join(builder, pieces)
+
+    return vector(array, offset, types.intp, types.intp, width), generate
+
+
 @_intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -152,6 +179,21 @@ def _lanewise(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
         return left(left, left if isinstance(right, Vector) else types.float32), generate
 
     return _intrinsic(typer)
+
+
+@_intrinsic
+def _fused(_: Any, left: Any, right: Any, added: Any) -> Any:
+    """left · right + a number, rounded once. Processors without the instruction get the same bits, slowly."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        results = []
+        for a, b in zip(_split(builder, args[0]), _split(builder, args[1]), strict=True):
+            name, kind = f"llvm.fma.v{a.type.count}f32", ir.FunctionType(a.type, [a.type] * 3)
+            function = cgutils.get_or_insert_function(builder.module, kind, name)
+            results.append(builder.call(function, [a, b, _broadcast(builder, args[2], a.type.count)]))
+        return _join(builder, results)
+
+    return left(left, right, types.float32), generate
 
 
 def _across_lanes(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
@@ -216,6 +258,6 @@ def exp(x: Any) -> Any:
     shifted = power + _ROUNDER
     f = power - (shifted - _ROUNDER)
     # 2**f on [-1/2, 1/2], interpolated at Chebyshev points.
-    fraction = (f * 0.00133908634 + 0.00967603192) * f + 0.0555035711
-    fraction = ((fraction * f + 0.240221075) * f + 0.693147188) * f + 1.00000008
+    fraction = _fused(_fused(f * 0.00133908634 + 0.00967603192, f, 0.0555035711), f, 0.240221075)
+    fraction = _fused(_fused(fraction, f, 0.693147188), f, 1.00000008)
     return _times_power_of_two(fraction, shifted)

@@ -13,6 +13,9 @@ from .evolution import site_choice
 ALL_PAIRS_UP_TO = 30_000
 """Beyond this many rows, a random set of this size is clustered, and every other row joins its nearest."""
 
+_CLOSE = 0.25  # distances below this decide the weights, and are left as they are
+_MOST_STRETCH = 1.0
+
 
 def with_own_gaps(data: DataSet, family: Alignment) -> DataSet:
     """Lay each real row's gaps over the leaf of its name."""
@@ -34,11 +37,23 @@ def family_tree(
     model = Truth.of(source).model
     if len(family) < 2:
         raise PottsbenchError("a family's tree needs at least two rows")
-    merges, distances = _cluster(family.restricted_to(model.numbering))
+    parents, distances, pairs = _join(*_cluster(family.restricted_to(model.numbering)))
     times, reached = _divergence(Equilibrium.of(model.sampler, sweeps), site_rates)
     # Rounded, because interpolation may fuse its multiplication and addition on some processors.
-    heights = np.round(np.interp(distances, reached, times) / 2, 8)
-    return _tree_of_merges(merges, heights, family.distinct_names())
+    heights = np.round(np.interp(_stretched(distances, pairs, reached[-1]), reached, times) / 2, 8)
+    labels = [*[""] * (len(family) - 1), *family.distinct_names()[::-1]]
+    return Tree.from_parents(parents, np.round(heights[parents] - heights, 8), labels)
+
+
+def _stretched(distances: NDArray[np.float64], pairs: NDArray[np.int64], furthest: float) -> NDArray[np.float64]:
+    """Real rows can be further apart than the model's ever are. The other deep splits make up for that.
+
+    They are stretched until the mean distance over pairs of rows is the family's again, or by `_MOST_STRETCH`.
+    """
+    stretches = np.linspace(0, _MOST_STRETCH, 51)[:, None]
+    options = np.minimum(distances + stretches * np.maximum(distances - _CLOSE, 0), furthest)
+    too_short = (pairs * (options - distances)).sum(axis=1) < 0
+    return options[min(too_short.sum(), len(options) - 1)]
 
 
 def _cluster(family: Alignment) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
@@ -89,17 +104,18 @@ def _divergence(equilibrium: Equilibrium, site_rates: NDArray[np.float64] | None
     return times, distances
 
 
-def _tree_of_merges(merges: NDArray[np.int64], heights: NDArray[np.float64], names: tuple[str, ...]) -> Tree:
+def _join(
+    merges: NDArray[np.int64], distances: NDArray[np.float64]
+) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+    """Each node's parent, its distance, and the pairs of rows that meet there. The root is first, and row 0 last."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    rows, order = len(names), np.argsort(heights, kind="stable")
+    rows, order = len(merges) + 1, np.argsort(distances, kind="stable")
     clusters, top = DisjointSet(range(rows)), list(range(rows))
-    parents = np.full(2 * rows - 1, 2 * rows - 1)
+    parents, pairs = np.full(2 * rows - 1, 2 * rows - 1), np.zeros(2 * rows - 1, np.int64)
     for node, (first, second) in enumerate(merges[order].tolist(), rows):
         parents[top[clusters[first]]] = parents[top[clusters[second]]] = node
+        pairs[node] = clusters.subset_size(first) * clusters.subset_size(second)
         clusters.merge(first, second)
         top[clusters[first]] = node
-    # Reversed, the root comes first and every node after its parent.
-    parents, node_heights = (2 * rows - 2 - parents)[::-1], np.append(np.zeros(rows), heights[order])[::-1]
-    lengths = np.round(node_heights[parents] - node_heights, 8)
-    return Tree.from_parents(parents, lengths, [*[""] * (rows - 1), *names[::-1]])
+    return (2 * rows - 2 - parents)[::-1], np.append(np.zeros(rows), distances[order])[::-1], pairs[::-1]
