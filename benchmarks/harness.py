@@ -57,15 +57,15 @@ def peer(variable: str, program: str = "") -> list[str] | None:
 
 def run(*command: object) -> Usage:
     """Run a whole command, with its libraries held to one thread."""
-    start, environment = time.perf_counter(), os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    measured = [sys.executable, "-S", DRIVERS / "measure.py", *command]
+    done = subprocess.run(
+        list(map(str, measured)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment
     )
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed:\n{output[-2000:]}")
-    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stdout[-2000:]}")
+    output, elapsed, megabytes = done.stdout.rstrip().rsplit("\n", 2)
+    return Usage(float(elapsed), float(megabytes), output)
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:

@@ -9,13 +9,16 @@ from .display import show, working
 from .options import (
     AS_IT_IS,
     Chain,
+    CheckpointFile,
     Gaps,
     Json,
+    MethodName,
     Output,
     Reading,
     Seed,
     Settings,
     Threads,
+    TimeLimit,
     at_most_one,
     check_output_file,
     parse_settings,
@@ -37,9 +40,11 @@ def contacts(
     /,
     *,
     output: Annotated[Output, Parameter(help="A ranked table (`.tsv`), a matrix (`.mat`) or CASP's list (`.rr`).")],
-    method: str = "plm",
+    method: MethodName = "plm",
     correction: str = "apc",
     settings: Settings = (),
+    time_limit: TimeLimit = None,
+    checkpoint: CheckpointFile = None,
     gaps: Gaps = "missing",
     reading: Reading = AS_IT_IS,
     seed: Seed = None,
@@ -50,20 +55,26 @@ def contacts(
 
     Parameters
     ----------
-    method
-        The inference method.
     correction
-        The correction of its scores.
+        One that `methods` lists, or `path/to/file.py:name`.
     """
     from ..core import write_prediction
     from ..core.io.predictions import check_prediction_path
-    from ..infer import predict_contacts
+    from ..infer import Plugin, predict_contacts
 
     check_prediction_path(output)
     check_output_file(output, alignment)
     with working(threads):
         rows = reading.read(alignment)
-        prediction = predict_contacts(rows, method, correction, gaps=gaps, seed=seed, **parse_settings(settings))
+        prediction = predict_contacts(
+            rows,
+            Plugin.find("method", method, time_limit),
+            correction,
+            gaps=gaps,
+            seed=seed,
+            checkpoint=checkpoint,
+            **parse_settings(settings),
+        )
         write_prediction(prediction, output)
     show(prediction.details, as_json)
 

@@ -11,7 +11,7 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError, Parameter
 
-from . import analyse, experiments, simulate, truths
+from . import analyse, experiments, plugins, simulate, truths
 from .display import reporting, tell
 from .options import COMMAND_LINE
 
@@ -35,6 +35,7 @@ for place, command in enumerate(
         simulate.verify,
         analyse.contacts,
         analyse.score,
+        plugins.methods,
     )
 ):
     app.command(command)

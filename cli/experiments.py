@@ -16,14 +16,18 @@ from .options import (
     PaperReading,
     Seed,
     Threads,
+    TimeLimit,
     command_with_seed,
+    refuse,
 )
 
 if TYPE_CHECKING:
     from ..evaluate import Results
 
 Folder = Annotated[Output, Parameter(help="The folder for the report, the numbers and the data sets.")]
-Methods = Annotated[tuple[str, ...], Parameter(name="--method", help="An inference method. Repeatable.")]
+Methods = Annotated[
+    tuple[str, ...], Parameter(name="--method", help="A method, `path/to/file.py:name` or a command. Repeatable.")
+]
 Corrections = Annotated[
     tuple[str, ...],
     Parameter(
@@ -43,6 +47,7 @@ def run(
     output: Folder,
     methods: Methods = ("plm",),
     corrections: Corrections = (),
+    time_limit: TimeLimit = None,
     replicates: Replicates = 5,
     chain: Chain = None,
     cutoff: float = 12.0,
@@ -62,7 +67,7 @@ def run(
     cutoff
         The truth couples columns closer than this, in Å.
     """
-    from .. import core, studies
+    from .. import core, infer, studies
     from ..engine.streams import resolve_seed
 
     seed = resolve_seed(seed)
@@ -71,7 +76,7 @@ def run(
             reading.read(alignment),
             core.read_structure(structure, chain),
             output,
-            methods=methods,
+            methods=[infer.Plugin.find("method", each, time_limit) for each in methods],
             corrections=corrections,
             replicates=replicates,
             cutoff=cutoff,
@@ -89,18 +94,19 @@ def demo(
     output: Folder = Path("pottsbench-demo"),
     methods: Methods = ("plm",),
     corrections: Corrections = (),
+    time_limit: TimeLimit = None,
     replicates: Replicates = 5,
     seed: Annotated[int, Parameter(help="Decides the fold, and every other random number.")] = 1,
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
     """Run the main job on a lattice protein. It needs no input."""
-    from .. import studies
+    from .. import infer, studies
 
     with working(threads):
         results = studies.demo(
             output,
-            methods=methods,
+            methods=[infer.Plugin.find("method", each, time_limit) for each in methods],
             corrections=corrections,
             replicates=replicates,
             seed=seed,
@@ -116,3 +122,5 @@ def _conclude(results: "Results", output: Path, as_json: bool) -> None:
         show(results.data, as_json)
     else:
         print(f"{results}\n\nReport: {output / REPORT}")
+    if results.data["failures"]:
+        raise refuse("; ".join(results.data["failures"]))

@@ -2,9 +2,9 @@
 
 import shlex
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter, validators
 
@@ -18,7 +18,7 @@ _POSITIVE = validators.Number(gte=1)
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 Count = Annotated[int | None, Parameter(name=["--count", "-n"], validator=_POSITIVE)]
 Threads = Annotated[
-    int | None, Parameter(help="All cores by default. Results never depend on it.", validator=_POSITIVE)
+    int | None, Parameter(help="All cores by default. Sequences never depend on it.", validator=_POSITIVE)
 ]
 Seed = Annotated[int | None, Parameter(help="Decides every random number. By default one is drawn and recorded.")]
 Json = Annotated[bool, Parameter(name="--json", help="Print the figures as JSON.")]
@@ -27,6 +27,14 @@ Chain = Annotated[str | None, Parameter(help="The structure's chain. By default,
 Gaps = Annotated[Literal["missing", "state"], Parameter(help="Whether a gap is missing data or one more state.")]
 ContactCutoff = Annotated[float, Parameter(help="Cβ atoms closer than this, in Å, are in contact.")]
 MinSeparation = Annotated[int, Parameter(help="Pairs fewer columns apart than this are not scored.")]
+MethodName = Annotated[
+    str,
+    Parameter(help="One that `methods` lists, `path/to/file.py:name`, or a command with `{alignment}` and `{output}`."),
+]
+TimeLimit = Annotated[
+    float | None, Parameter(help="Seconds that one call of a method may take; for plug-ins, 3600 by default.")
+]
+CheckpointFile = Annotated[Path | None, Parameter(help="A long fit saves its state in this file, and resumes from it.")]
 Settings = Annotated[
     tuple[str, ...],
     Parameter(name="--set", help="A parameter of the method, as NAME=VALUE. Repeatable.", show_default=False),
@@ -42,13 +50,17 @@ class Reading:
     """Drop rows with a larger share of gaps."""
     max_column_gaps: float = 1.0
     """Then drop columns with a larger share of gaps. Outputs keep the original numbering."""
+    weights: Path | None = None
+    """A file with one weight for each row, in place of those by 80 % identity."""
 
     def read(self, path: Path) -> "Alignment":
-        from ..core import read_alignment
+        from ..core import read_alignment, read_weights
         from ..core.io.files import about
 
         alignment = read_alignment(path, self.alphabet)
+        weights = self.weights and read_weights(self.weights)
         with about(path):
+            alignment = alignment if weights is None else replace(alignment, given_weights=weights)
             return alignment.filter_gaps(max_row_gaps=self.max_row_gaps, max_column_gaps=self.max_column_gaps)
 
 
@@ -73,12 +85,13 @@ def refuse(message: str) -> Exception:
     return PottsbenchError(message)
 
 
-def parse_settings(settings: tuple[str, ...]) -> dict[str, str]:
+def parse_settings(settings: tuple[str, ...]) -> dict[str, Any]:
     for setting in settings:
         if "=" not in setting or setting.partition("=")[0] in (
             "seed",
             "gaps",
             "mask",
+            "checkpoint",
             "method",
             "correction",
         ):

@@ -9,10 +9,12 @@ from .display import show, working
 from .options import (
     AS_IT_IS,
     Chain,
+    CheckpointFile,
     ContactCutoff,
     Count,
     Gaps,
     Json,
+    MethodName,
     MinSeparation,
     Output,
     Reading,
@@ -20,6 +22,7 @@ from .options import (
     Settings,
     Sweeps,
     Threads,
+    TimeLimit,
     at_most_one,
     check_output_file,
     parse_settings,
@@ -32,8 +35,10 @@ def fit(
     /,
     *,
     output: Annotated[Output, Parameter(help="The model: `.npz`, or CCMpred's `.braw`.")],
-    method: str = "pcd",
+    method: MethodName | None = None,
     settings: Settings = (),
+    time_limit: TimeLimit = None,
+    checkpoint: CheckpointFile = None,
     structure: Path | None = None,
     chain: Chain = None,
     cutoff: float | None = None,
@@ -49,20 +54,35 @@ def fit(
 
     Parameters
     ----------
-    method
-        Any method that yields a model.
+    alignment
+        An alignment, fitted by `pcd` by default; or pair marginals as `.npy`, fitted by `mi3` over `--alphabet`.
     structure
         A PDB or mmCIF file. Only columns that are close in it are coupled.
     cutoff
         How close, in Å; 12 by default.
     """
-    from .. import core, synth
+    from .. import core, infer, synth
     from ..core.io.models import check_model_path
     from ..synth.fitted import MASK_CUTOFF
 
     if structure is None and (cutoff, chain) != (None, None):
         raise refuse("--cutoff and --chain need a --structure")
     check_output_file(output, alignment, structure)
+    if alignment.suffix == ".npy":
+        if structure or method not in (None, "mi3") or not reading.alphabet:
+            raise refuse("pair marginals need an --alphabet, are fitted by mi3, and take no --structure")
+        check_model_path(output, core.Alphabet.of(reading.alphabet))
+        with working(threads):
+            result = infer.fit_marginals(
+                core.read_array(alignment),
+                reading.alphabet,
+                seed=seed,
+                checkpoint=checkpoint,
+                **parse_settings(settings),
+            )
+            core.write_model(result.model, output)
+        show(result.details, as_json)
+        return
     with working(threads):
         family = reading.read(alignment).with_gaps_as(gaps)
         check_model_path(output, family.alphabet)
@@ -72,7 +92,8 @@ def fit(
             cutoff=MASK_CUTOFF if cutoff is None else cutoff,
             contact_cutoff=contact_cutoff,
             min_separation=min_separation,
-            method=method,
+            method=infer.Plugin.find("method", method or "pcd", time_limit),
+            checkpoint=checkpoint,
             seed=seed,
             **parse_settings(settings),
         )

@@ -6,7 +6,8 @@ from .alphabet import DNA, PROTEIN, RNA, Alphabet
 from .contacts import ContactMap
 from .diversity import describe, identity, meff, neff, neff_ccmgen
 from .errors import PottsbenchError
-from .io.alignments import read_alignment, write_alignment
+from .io.alignments import read_alignment, read_weights, write_alignment
+from .io.arrays import read_array
 from .io.folds import read_contact_list, read_folds
 from .io.models import read_model, read_truth, write_model
 from .io.predictions import read_prediction, write_prediction
@@ -45,6 +46,7 @@ __all__ = [
     "neff",
     "neff_ccmgen",
     "read_alignment",
+    "read_array",
     "read_contact_list",
     "read_folds",
     "read_model",
@@ -52,6 +54,7 @@ __all__ = [
     "read_structure",
     "read_tree",
     "read_truth",
+    "read_weights",
     "set_threads",
     "to_dendropy",
     "to_ete",

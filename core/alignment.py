@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,13 +22,15 @@ WEIGHT_IDENTITY = 0.8
 class Alignment:
     """N named rows of L letter codes. It never changes, so its weights are computed once.
 
-    Names need not be distinct; rows without names are called seq1, seq2 and so on.
+    Names need not be distinct; rows without names are called seq1, seq2 and so on. `given_weights`
+    replace the usual ones.
     """
 
     codes: NDArray[np.uint8]
     alphabet: Alphabet
     names: tuple[str, ...]
     numbering: Numbering
+    given_weights: NDArray[np.float64] | None
 
     def __init__(
         self,
@@ -36,6 +38,7 @@ class Alignment:
         alphabet: Alphabet,
         names: Sequence[str] | None = None,
         numbering: Numbering | None = None,
+        given_weights: NDArray[np.float64] | None = None,
     ) -> None:
         if codes.ndim != 2 or codes.size == 0:
             raise PottsbenchError("an alignment needs at least one row and one column")
@@ -47,9 +50,17 @@ class Alignment:
         numbering = numbering or Numbering.plain(codes.shape[1])
         if (len(names), len(numbering)) != codes.shape:
             raise PottsbenchError("an alignment needs one name for each row and one number for each column")
+        if given_weights is not None:
+            if np.shape(given_weights) != (len(codes),):
+                raise PottsbenchError(f"there are {np.size(given_weights)} weights for {len(codes)} rows")
+            if not (np.isfinite(given_weights).all() and np.min(given_weights) >= 0 and np.max(given_weights) > 0):
+                raise PottsbenchError("weights must be numbers of 0 or more, and not all 0")
+            vars(self)["weights"] = given_weights = np.array(given_weights, np.float64)
         own_codes = np.array(codes, np.uint8, order="C")
         own_codes.flags.writeable = False
-        vars(self).update(codes=own_codes, alphabet=alphabet, names=names, numbering=numbering)
+        vars(self).update(
+            codes=own_codes, alphabet=alphabet, names=names, numbering=numbering, given_weights=given_weights
+        )
 
     @classmethod
     def from_rows(
@@ -125,17 +136,18 @@ class Alignment:
 
     def select_rows(self, kept: NDArray[Any] | slice) -> "Alignment":
         names = [self.names[row] for row in np.arange(len(self))[kept].tolist()]
-        return Alignment(self.codes[kept], self.alphabet, names, self.numbering)
+        weights = None if self.given_weights is None else self.given_weights[kept]
+        return replace(self, codes=self.codes[kept], names=names, given_weights=weights)
 
     def select_columns(self, kept: NDArray[Any]) -> "Alignment":
-        return Alignment(self.codes[:, kept], self.alphabet, self.names, self.numbering.select(kept))
+        return replace(self, codes=self.codes[:, kept], numbering=self.numbering.select(kept))
 
     def restricted_to(self, numbering: Numbering) -> "Alignment":
         """Only the columns that a model of this family kept. An alignment of another width stays whole."""
         if numbering.span != self.numbering.span or numbering == self.numbering:
             return self
         codes = self.numbering.spread_rows(self.codes, self.alphabet.gap)[:, numbering.columns]
-        return Alignment(codes, self.alphabet, self.names, numbering)
+        return replace(self, codes=codes, numbering=numbering)
 
     def without_empty_columns(self) -> "Alignment":
         occupied = self.codes.min(axis=0) < self.alphabet.gap
@@ -162,7 +174,7 @@ class Alignment:
         if treatment not in ("missing", "state"):
             raise PottsbenchError(f"gaps must be 'missing' or 'state', not {treatment!r}")
         alphabet = self.alphabet.with_gap_state() if treatment == "state" else self.alphabet.without_gap_state()
-        return self if alphabet == self.alphabet else Alignment(self.codes, alphabet, self.names, self.numbering)
+        return self if alphabet == self.alphabet else replace(self, alphabet=alphabet)
 
 
 def default_names(count: int) -> tuple[str, ...]:

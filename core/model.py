@@ -74,10 +74,20 @@ class PottsModel:
 
     def energies(self, codes: NDArray[np.uint8]) -> NDArray[np.float64]:
         """E for rows of shape (N, L) that have no missing data."""
-        total = self.fields[np.arange(self.length), codes].sum(axis=1, dtype=np.float64)
-        for (first, second), block in zip(self.pairs, self.couplings, strict=True):
-            total += block[codes[:, first], codes[:, second]]
-        return -total
+        from ..engine.energies import energies
+
+        if codes.shape[1:] != (self.length,) or codes.max(initial=0) >= len(self.alphabet):
+            raise PottsbenchError(
+                f"energies need rows of {self.length} letters of {self.alphabet.letters}, with no missing data"
+            )
+        return energies(codes.astype(np.uint8, copy=False).T, self.fields, self.pairs, self.couplings)
+
+    def with_mean_fields(self, frequencies: NDArray[np.floating]) -> "PottsModel":
+        """The fields that give these site frequencies in the mean-field approximation."""
+        fields, (first, second) = np.log(frequencies), self.pairs.T
+        np.subtract.at(fields, first, np.einsum("pab,pb->pa", self.couplings, frequencies[second]))
+        np.subtract.at(fields, second, np.einsum("pab,pa->pb", self.couplings, frequencies[first]))
+        return replace(self, fields=fields)
 
     def zero_sum(self) -> "PottsModel":
         """The same distribution in the gauge where fields, and each block's rows and columns, sum to 0."""

@@ -146,16 +146,15 @@ def _draw_eight(batch: _Batch, slot: int, width: Width) -> None:
         store(by_letter, (letter + 1) * lanes, b)
         store(by_letter, (letter + 2) * lanes, c)
         store(by_letter, (letter + 3) * lanes, d)
-    for letter in range(len(width)):
-        store(by_letter, letter * lanes, exp(load(by_letter, letter * lanes, LANES) - top))
     cumulative = filled(0.0, LANES)
     for letter in range(len(width)):
-        cumulative = cumulative + load(by_letter, letter * lanes, LANES)
+        cumulative = cumulative + exp(load(by_letter, letter * lanes, LANES) - top)
         store(by_letter, letter * lanes, cumulative)
     goal = cumulative * load(batch.thresholds, slot, LANES)
     passed = filled(0.0, LANES)
-    for letter in range(len(width) - 1):
-        passed = passed + is_below(load(by_letter, letter * lanes, LANES), goal)
+    for letter in range(0, len(width), 2):
+        first, second = load(by_letter, letter * lanes, LANES), load(by_letter, (letter + 1) * lanes, LANES)
+        passed = passed + (is_below(first, goal) + is_below(second, goal))
     store(batch.thresholds, slot, passed)
 
 

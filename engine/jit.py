@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import config, event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -28,13 +30,21 @@ def _cache_folder() -> str:
     return str(base / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}")
 
 
+class _KernelCache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import all that it needs for compiling, SciPy included, which takes half a second."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     compiled = _njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     settings = cast(Any, config)
     folder, users_folder = _cache_folder(), settings.CACHE_DIR
     settings.CACHE_DIR = folder
     with suppress(RuntimeError):  # no folder is writable: compile on every run
-        compiled.enable_caching()
+        compiled._cache = _KernelCache(function)
     settings.CACHE_DIR = users_folder
     return cast(Function, compiled)
 

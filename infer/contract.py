@@ -2,6 +2,7 @@
 
 A method is `f(alignment, *, its_parameters=defaults)` and returns an (L, L) array of scores, a `PottsModel`
 or an `Inference`. If it has a parameter `seed` it is given one, and if it has `mask` it can be held to one.
+If it has `checkpoint`, it is given a file to save its state in, when the user asks for that.
 A correction is `f(scores, context, *, its_parameters=defaults)` and returns an (L, L) array.
 """
 

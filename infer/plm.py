@@ -1,11 +1,15 @@
 """Pseudolikelihood maximisation."""
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Alignment, PottsModel, progress
 from ..core.errors import require_at_least, require_memory, require_positive
 from ..core.statistics import site_counts, site_frequencies
+from . import proximal
+from .checkpoint import Checkpoint
 from .contract import Inference, Mask, pairs_of
 
 Floats = NDArray[np.float32]
@@ -17,82 +21,134 @@ def plm(
     alignment: Alignment,
     *,
     mask: Mask | None = None,
+    checkpoint: Path | None = None,
+    symmetric: bool = True,
     field_penalty: float = 10.0,
+    centred_fields: bool = True,
     coupling_penalty: float | None = None,
+    l1: float = 0.0,
+    group_l1: float = 0.0,
     tolerance: float = 1e-4,
     max_iterations: int = 1000,
 ) -> Inference:
     """Pseudolikelihood, with CCMpredPy's penalties.
 
-    Minimises −Σ_n w_n Σ_i ln P(x_ni | rest) + field_penalty·‖h − h*‖² + coupling_penalty·Σ_{i<j} ‖J_ij‖², where
-    h* are the independent sites' fields and coupling_penalty is 0.2·(L − 1) by default. It stops when an
-    iteration gains less than `tolerance` of the objective, on average over five.
+    Minimises −Σ_n w_n Σ_i ln P(x_ni | rest) + field_penalty·‖h − h*‖² + Σ_{i<j} (coupling_penalty·‖J_ij‖² +
+    l1·‖J_ij‖₁ + group_l1·‖J_ij‖). h* are the independent sites' fields, or 0 unless `centred_fields`, and
+    coupling_penalty is 0.2·(L − 1) by default. Unless `symmetric`, each site has its own copy of J, with half the
+    penalty, and the two copies are averaged. It stops when five iterations gain less than `tolerance` of the
+    objective each.
     """
     from ..engine import lbfgs
-    from ..engine.pseudolikelihood import Parameters, Pseudolikelihood, merge_and_penalise
 
-    length, states = alignment.length, len(alignment.alphabet)
-    penalty = 0.2 * (length - 1) if coupling_penalty is None else coupling_penalty
+    penalty = 0.2 * (alignment.length - 1) if coupling_penalty is None else coupling_penalty
     require_positive("field_penalty", field_penalty)
-    require_positive("coupling_penalty", penalty)
-    require_at_least("tolerance", tolerance, 0)
+    require_positive("coupling_penalty, with l1 and group_l1,", penalty + l1 + group_l1)
+    for name, value in {"coupling_penalty": penalty, "l1": l1, "group_l1": group_l1, "tolerance": tolerance}.items():
+        require_at_least(name, value, 0)
     require_at_least("max_iterations", max_iterations, 1)
-    pairs = pairs_of(alignment, mask)
-    require_memory(4 * len(pairs) * states**2 * (2 * lbfgs.HISTORY + 7), f"plm with L = {length}")
+    pairs, states, copies = pairs_of(alignment, mask), len(alignment.alphabet), 1 if symmetric else 2
+    require_memory(4 * copies * len(pairs) * states**2 * (2 * lbfgs.HISTORY + 7), f"plm with L = {alignment.length}")
 
-    def unpack(vector: Floats) -> tuple[Floats, Floats]:
-        return vector[: length * states].reshape(length, states), vector[length * states :].reshape(-1, states, states)
-
-    likelihood = Pseudolikelihood(alignment.codes, alignment.weights, states, pairs)
-    second_gradient = np.zeros((len(pairs), states, states), np.float32)
-    centre = _independent_fields(alignment)
-
-    def objective(vector: Floats, gradient: Floats) -> float:
-        (fields, couplings), (field_gradient, first_gradient) = unpack(vector), unpack(gradient)
-        value = likelihood(
-            Parameters(fields, couplings, couplings),
-            Parameters(field_gradient, first_gradient, second_gradient),
-        )
-        flat = (blocks.reshape(-1) for blocks in (first_gradient, second_gradient, couplings))
-        value += penalty * lbfgs.over_chunks(merge_and_penalise, *flat, penalty)
-        field_gradient += 2 * field_penalty * (fields - centre)
-        return value + field_penalty * float(np.square(fields - centre).sum())
-
-    point = np.concatenate([centre.ravel(), second_gradient.ravel()], dtype=np.float32)
-    inverse_curvature = np.reciprocal(_curvature(alignment, pairs, field_penalty, penalty))
-    values, converged = [], True
+    objective = _Objective(alignment, pairs, copies, field_penalty, penalty / copies, centred_fields)
+    saved = Checkpoint(
+        checkpoint,
+        alignment.codes,
+        alignment.weights,
+        pairs,
+        states,
+        copies,
+        field_penalty,
+        centred_fields,
+        penalty,
+        l1,
+        group_l1,
+    )
+    point, steps = saved.load().get("point", objective.start()), np.reciprocal(objective.curvature())
+    if l1 or group_l1:
+        sparsity = proximal.Sparsity(l1 / copies, group_l1 / copies, alignment.length * states, states**2)
+        search = proximal.minimise(objective, point, steps, sparsity)
+    else:
+        search = lbfgs.minimise(objective, point, steps)
+    values, verdict = [], {"converged": True}
     with progress.task("Maximising the pseudolikelihood") as advance:
-        for value in lbfgs.minimise(objective, point, inverse_curvature):
+        for value in search:
             values.append(value)
             if len(values) > _STOP_WINDOW and values[-1 - _STOP_WINDOW] - value < _STOP_WINDOW * tolerance * value:
                 break
             if len(values) > max_iterations:
-                converged = False
+                verdict = {"converged": False, "reason": f"it was still improving after {max_iterations} iterations"}
                 break
+            saved.save_if_due(lambda: {"point": point})
             advance(1)
-    fields, couplings = unpack(point)
-    return Inference.of(
-        PottsModel(alignment.alphabet, fields, pairs, couplings, alignment.numbering),
-        converged=converged,
-        **({} if converged else {"reason": f"it was still improving after {max_iterations} iterations"}),
-        iterations=len(values) - 1,
-        objective=values[-1],
-    )
+    return Inference.of(objective.model(point), **verdict, iterations=len(values) - 1, objective=values[-1])
 
 
-def _independent_fields(alignment: Alignment) -> NDArray[np.float64]:
-    """Centred ln f, with one pseudocount shared among the residues and the gap, as in CCMpredPy."""
-    logs = np.log(site_counts(alignment, alignment.weights) + 1 / (alignment.alphabet.gap + 1))
-    return logs - logs.mean(axis=1, keepdims=True)
+class _Objective:
+    """The smooth part, on a flat vector: the fields, then one or two copies of the couplings."""
 
+    def __init__(
+        self,
+        alignment: Alignment,
+        pairs: NDArray[np.int32],
+        copies: int,
+        field_penalty: float,
+        penalty: float,
+        is_centred: bool,
+    ) -> None:
+        from ..engine.pseudolikelihood import Pseudolikelihood
 
-def _curvature(alignment: Alignment, pairs: NDArray[np.int32], field_penalty: float, coupling_penalty: float) -> Floats:
-    """The objective's second derivative in each parameter, were the sites independent."""
-    frequencies = site_frequencies(alignment, alignment.weights).astype(np.float32)
-    variances = np.float32(alignment.weights.sum()) * frequencies * (1 - frequencies)
-    first, second = pairs.T
-    blocks = variances[first, :, None] * frequencies[second, None, :]
-    blocks += frequencies[first, :, None] * variances[second, None, :]
-    return np.concatenate(
-        [variances.ravel() + 2 * field_penalty, blocks.ravel() + 2 * coupling_penalty], dtype=np.float32
-    )
+        states = len(alignment.alphabet)
+        self._alignment, self._pairs, self._shape = alignment, pairs, (copies, len(pairs), states, states)
+        self._field_penalty, self._penalty = field_penalty, penalty
+        self._likelihood = Pseudolikelihood(alignment.codes, alignment.weights, states, pairs)
+        # Takes the second sites' gradient if the couplings are shared, and otherwise stays 0.
+        self._spare = np.zeros(self._shape, np.float32)
+        # One pseudocount is shared among the residues and the gap, as in CCMpredPy.
+        logs = np.log(site_counts(alignment, alignment.weights) + 1 / (alignment.alphabet.gap + 1))
+        self._independent = logs - logs.mean(axis=1, keepdims=True)
+        self._centre = self._independent * is_centred
+
+    def _unpack(self, vector: Floats) -> tuple[Floats, Floats]:
+        return vector[: self._centre.size].reshape(self._centre.shape), vector[self._centre.size :].reshape(self._shape)
+
+    def __call__(self, vector: Floats, gradient: Floats) -> float:
+        from ..engine.lbfgs import over_chunks
+        from ..engine.pseudolikelihood import Parameters, merge_and_penalise
+
+        (fields, couplings), (by_field, by_coupling) = self._unpack(vector), self._unpack(gradient)
+        by_second = by_coupling[1] if len(couplings) == 2 else self._spare[0]
+        value = self._likelihood(
+            Parameters(fields, couplings[0], couplings[-1]), Parameters(by_field, by_coupling[0], by_second)
+        )
+        flat = (blocks.reshape(-1) for blocks in (by_coupling, self._spare, couplings))
+        value += self._penalty * over_chunks(merge_and_penalise, *flat, self._penalty)
+        by_field += 2 * self._field_penalty * (fields - self._centre)
+        return value + self._field_penalty * float(np.square(fields - self._centre).sum())
+
+    def start(self) -> Floats:
+        return np.concatenate([self._independent.ravel(), np.zeros(self._spare.size, np.float32)], dtype=np.float32)
+
+    def curvature(self) -> Floats:
+        """The second derivative in each parameter, were the sites independent."""
+        weights, (first, second) = self._alignment.weights, self._pairs.T
+        frequencies = site_frequencies(self._alignment, weights).astype(np.float32)
+        variances = np.float32(weights.sum()) * frequencies * (1 - frequencies)
+        views = [
+            variances[first, :, None] * frequencies[second, None, :],
+            frequencies[first, :, None] * variances[second, None, :],
+        ]
+        blocks = np.stack(views) if self._shape[0] == 2 else np.add(*views)
+        parts = [variances.ravel() + 2 * self._field_penalty, blocks.ravel() + max(2 * self._penalty, 0.5)]
+        return np.concatenate(parts, dtype=np.float32)
+
+    def model(self, vector: Floats) -> PottsModel:
+        fields, couplings = self._unpack(vector)
+        if len(couplings) == 1:
+            return PottsModel(self._alignment.alphabet, fields, self._pairs, couplings[0])
+        # Each site's copy is in a gauge of its own, so both move to the zero-sum gauge before they are averaged.
+        fields = fields.copy()
+        np.add.at(fields, self._pairs[:, 0], couplings[0].mean(axis=2))
+        np.add.at(fields, self._pairs[:, 1], couplings[1].mean(axis=1))
+        mean = PottsModel(self._alignment.alphabet, fields, self._pairs, couplings.mean(axis=0)).zero_sum()
+        return PottsModel(mean.alphabet, fields, mean.pairs, mean.couplings)

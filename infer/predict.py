@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..core import Alignment, PottsbenchError, PottsModel, Prediction, meff
 from ..core.statistics import consensus
 from ..engine.streams import derive_seed, resolve_seed
 from .contract import Context, Correction, Inference, Mask, Method, Scores
-from .registry import Plugin
+from .registry import Plugin, PluginError
 
 _logger = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class Fit:
 
     def predict(self, correction: str | Correction | Plugin = "apc", **parameters: Any) -> Prediction:
         plugin, alignment = Plugin.find("correction", correction), self.context.alignment
-        corrected = plugin.function(self.inference.scores.copy(), self.context, **plugin.checked(parameters))
+        corrected = plugin(self.inference.scores.copy(), self.context, **plugin.checked(parameters))
         scores = alignment.numbering.spread_matrix(_checked_scores(corrected, plugin, alignment.length), np.nan)
         details = self.details | {"correction": plugin.name}
         return Prediction(scores, consensus(alignment), self.inference.model, details)
@@ -45,17 +46,21 @@ def fit(
     mask: Mask | None = None,
     gaps: str | None = None,
     seed: int | None = None,
+    checkpoint: Path | None = None,
     **parameters: Any,
 ) -> Fit:
     """Run a method. Columns with no residue at all are left out.
 
     mask: (L, L), the pairs that may be coupled. gaps: `missing` or `state`; by default, as the alignment has them.
+    checkpoint: a file in which a long fit saves its state, and from which it resumes. It is removed at the end.
     """
     plugin, seed = Plugin.find("method", method), resolve_seed(seed)
     parameters = plugin.checked(parameters)
     occupied = (alignment.with_gaps_as(gaps) if gaps else alignment).without_empty_columns()
     if occupied.length < 2:
         raise PottsbenchError("an alignment needs at least two columns to have couplings")
+    if checkpoint and not plugin.takes("checkpoint"):
+        raise PottsbenchError(f"{plugin.name} takes no checkpoint")
     supplied = {}
     if mask is not None:
         if not plugin.takes("mask"):
@@ -65,11 +70,13 @@ def fit(
         kept = np.isin(alignment.numbering.columns, occupied.numbering.columns)
         supplied["mask"] = mask[np.ix_(kept, kept)].astype(bool)
 
-    def run(rows: Alignment, seed: int) -> Inference:
+    def run(rows: Alignment, seed: int, **more: Any) -> Inference:
         seeded = {"seed": seed} if plugin.takes("seed") else {}
-        return _as_inference(plugin.function(rows, **parameters, **supplied, **seeded), plugin, rows)
+        return _as_inference(plugin(rows, **parameters, **supplied, **seeded, **more), plugin, rows)
 
-    inference = run(occupied, seed)
+    inference = run(occupied, seed, **({"checkpoint": Path(checkpoint)} if checkpoint else {}))
+    if checkpoint:
+        Path(checkpoint).unlink(missing_ok=True)
     if inference.diagnostics.get("converged") is False:
         _logger.warning("%s did not converge: %s.", plugin.name, inference.diagnostics.get("reason", "no reason given"))
     details = {
@@ -90,8 +97,8 @@ def fit(
 
 def predict_contacts(
     alignment: Alignment,
-    method: str | Method = "plm",
-    correction: str | Correction = "apc",
+    method: str | Method | Plugin = "plm",
+    correction: str | Correction | Plugin = "apc",
     *,
     gaps: str | None = None,
     seed: int | None = None,
@@ -116,12 +123,15 @@ def _as_inference(result: Any, plugin: Plugin, alignment: Alignment) -> Inferenc
 
 
 def _checked_scores(result: Any, plugin: Plugin, length: int) -> Scores:
-    if np.shape(result) != (length, length):
-        raise PottsbenchError(f"{plugin.name} returned scores of shape {np.shape(result)}, not {(length, length)}")
-    scores = np.array(result, np.float64)
+    try:
+        scores = np.array(result, np.float64)
+    except (TypeError, ValueError):
+        raise PluginError(f"{plugin.name} returned a {type(result).__name__}, not scores") from None
+    if scores.shape != (length, length):
+        raise PluginError(f"{plugin.name} returned scores of shape {scores.shape}, not {(length, length)}")
     np.fill_diagonal(scores, 0)
     if not np.isfinite(scores).all():
-        raise PottsbenchError(f"{plugin.name} returned scores that are NaN or infinite")
+        raise PluginError(f"{plugin.name} returned scores that are NaN or infinite")
     if not np.allclose(scores, scores.T, atol=1e-5 * np.abs(scores).max()):
-        raise PottsbenchError(f"{plugin.name} returned scores that are not symmetric")
+        raise PluginError(f"{plugin.name} returned scores that are not symmetric")
     return (scores + scores.T) / 2

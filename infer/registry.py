@@ -1,17 +1,32 @@
 """Finding methods and corrections by name, and checking the parameters given to them."""
 
 import inspect
+import runpy
+import shlex
+import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any, Literal
 
 from ..core import PottsbenchError
+from ..core.errors import require_positive
+from ..engine.threads import thread_count
+from .external import Program
+from .isolation import call_in_process
 
 Kind = Literal["method", "correction"]
 
-_SUPPLIED = ("seed", "mask")
+TIME_LIMIT = 3600.0
+"""Seconds that a plug-in from a file, a package or a command may take for one alignment."""
+
+_SUPPLIED = ("seed", "mask", "checkpoint")
+
+
+class PluginError(PottsbenchError):
+    """Someone's method or correction failed. The message starts with its name."""
 
 
 @cache
@@ -19,25 +34,95 @@ def _entry_points(kind: Kind) -> dict[str, metadata.EntryPoint]:
     return {entry.name: entry for entry in metadata.entry_points(group=f"pottsbench.{kind}s")}
 
 
+def names(kind: Kind) -> list[str]:
+    """Of all that are installed."""
+    return sorted(_entry_points(kind))
+
+
+def _from_file(file: Path, name: str) -> Callable[..., Any]:
+    # Its neighbours can be imported, as when it is run as a script.
+    if (folder := str(file.resolve().parent)) not in sys.path:
+        sys.path.append(folder)
+    function = runpy.run_path(str(file)).get(name)
+    if not callable(function):
+        raise PottsbenchError(f"the file defines no function {name!r}")
+    return function
+
+
+def _describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, PottsbenchError) else f"{type(error).__name__}: {error}"
+
+
+def _found_again(kind: Kind, name: str, source: Any, time_limit: float | None) -> "Plugin":
+    return replace(Plugin.find(kind, source, time_limit), name=name)
+
+
 @dataclass(frozen=True)
 class Plugin:
-    """A method or a correction, built in or not."""
+    """A method or a correction, built in or not.
+
+    source: the text by which it was found, if any. time_limit: if set, each call gets a process of its own.
+    """
 
     kind: Kind
     name: str
     function: Callable[..., Any]
+    source: str | None = None
+    time_limit: float | None = None
 
     @classmethod
-    def find(cls, kind: Kind, source: "str | Callable[..., Any] | Plugin") -> "Plugin":
+    def find(cls, kind: Kind, source: "str | Callable[..., Any] | Plugin", time_limit: float | None = None) -> "Plugin":
+        """Take a registered name, `path/to/file.py:name`, a command template, or the callable itself.
+
+        Built-ins and callables run in this process, unless they are given a `time_limit`.
+        """
         if isinstance(source, Plugin):
             return source
+        if time_limit is not None:
+            require_positive("the time limit", time_limit)
         if callable(source):
-            return cls(kind, getattr(source, "__name__", type(source).__name__), source)
-        if source not in _entry_points(kind):
-            raise PottsbenchError(
-                f"there is no {kind} {source!r}; choose from {', '.join(sorted(_entry_points(kind)))}"
-            )
-        return cls(kind, source, _entry_points(kind)[source].load())
+            return cls(kind, getattr(source, "__name__", type(source).__name__), source, None, time_limit)
+        if kind == "method" and "{" in source:
+            program = Program(source, time_limit or TIME_LIMIT)
+            return cls(kind, Path(shlex.split(source)[0]).name, program, source)
+        file, _, name = source.rpartition(":")
+        entry = _entry_points(kind).get(source)
+        if not (entry or file.endswith(".py")):
+            known = ", ".join(names(kind))
+            raise PottsbenchError(f"there is no {kind} {source!r}; choose from {known}, or give path/to/file.py:name")
+        try:
+            function = entry.load() if entry else _from_file(Path(file), name)
+        except (Exception, SystemExit) as error:
+            raise PluginError(f"{source} cannot be loaded: {_describe(error)}") from error
+        is_built_in = entry and entry.module.startswith("pottsbench.")
+        return cls(kind, name, function, source, time_limit or (None if is_built_in else TIME_LIMIT))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process finds it again by its source, if it has one."""
+        return _found_again, (
+            self.kind,
+            self.name,
+            self.source or self.function,
+            getattr(self.function, "time_limit", None),
+        )
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            if self.time_limit:
+                return call_in_process(lambda: self._call_here(arguments, keywords), self.time_limit)
+            return self._call_here(arguments, keywords)
+        except Exception as error:
+            raise PluginError(f"{self.name} failed: {_describe(error)}") from error
+
+    def _call_here(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(thread_count()):
+            return self.function(*arguments, **keywords)
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.function) or "").partition("\n")[0]
 
     def takes(self, name: str) -> bool:
         return name in inspect.signature(self.function).parameters

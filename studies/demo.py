@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..core.io.files import PathLike
 from ..engine.streams import derive_seed, resolve_seed
 from ..evaluate import Results
-from ..infer import Correction, Method, fit
+from ..infer import Correction, Method, Plugin, fit
 from ..synth import evolve, lattice_truth, yule_tree
 from .main_job import measure_noise
 
@@ -18,7 +18,7 @@ _SWEEPS = 64  # enough to fold; one family descends from one root, so no more is
 def demo(
     output: PathLike,
     *,
-    methods: Sequence[str | Method] = ("plm",),
+    methods: Sequence[str | Method | Plugin] = ("plm",),
     corrections: Sequence[str | Correction] = (),
     replicates: int = 5,
     seed: int | None = None,

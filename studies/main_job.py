@@ -1,8 +1,10 @@
 """The main job: fit a truth to a family, simulate from it, and measure each source of noise."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -22,7 +24,7 @@ from ..evaluate.labels import CONDITIONS
 from ..evaluate.results import FORMAT_VERSION
 from ..evaluate.scoring import scored_pairs
 from ..infer import Correction, Method, fit
-from ..infer.registry import Plugin
+from ..infer.registry import Plugin, PluginError
 from ..synth import (
     DataSet,
     Neff,
@@ -54,7 +56,7 @@ def run(
     structure: Structure,
     output: PathLike,
     *,
-    methods: Sequence[str | Method] = ("plm",),
+    methods: Sequence[str | Method | Plugin] = ("plm",),
     corrections: Sequence[str | Correction] = (),
     replicates: int = 5,
     cutoff: float = MASK_CUTOFF,
@@ -89,7 +91,7 @@ def measure_noise(
     family: Alignment,
     output: PathLike,
     *,
-    methods: Sequence[str | Method],
+    methods: Sequence[str | Method | Plugin],
     corrections: Sequence[str | Correction],
     replicates: int,
     seed: int,
@@ -137,6 +139,7 @@ def measure_noise(
                 "methods": [each.name for each in method_plugins],
                 "corrections": [each.name for each in correction_plugins],
                 "notes": list(dict.fromkeys(job.notes)),
+                "failures": job.failures,
                 "noise": {},
                 "alignments": job.alignments,
                 "scores": job.scores,
@@ -158,7 +161,13 @@ def _thumbnail(tree: Tree) -> str:
 
 
 def _distinct(plugins: list[Plugin]) -> list[Plugin]:
-    return list({plugin.name: plugin for plugin in plugins}.values())
+    """Each once, and under a name of its own."""
+    unique, seen = {plugin.source or plugin.function: plugin for plugin in plugins}, Counter[str]()
+    named = []
+    for plugin in unique.values():
+        seen[plugin.name] += 1
+        named.append(plugin if seen[plugin.name] == 1 else replace(plugin, name=f"{plugin.name} {seen[plugin.name]}"))
+    return named
 
 
 @dataclass
@@ -171,6 +180,7 @@ class _Job:
     corrections: list[Plugin]
     alignments: list[dict[str, Any]] = field(default_factory=list)
     scores: list[dict[str, Any]] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -207,18 +217,32 @@ class _Job:
         counts = numbering.spread_matrix(
             scored_pairs(self.truth.places, self.truth.contacts, self.truth.min_separation), False
         )
-        for method in self.methods:
-            fitted = fit(alignment, method, seed=seed)
-            if fitted.details.get("converged") is False:
-                self.notes.append(f"{CONDITIONS[condition]}: {method.name} did not converge in a replicate.")
-            for correction in self.corrections:
-                prediction = fitted.predict(correction)
-                top = [[i + 1, j + 1] for i, j, _ in prediction.ranked() if counts[i, j]][: len(numbering)]
-                figures = score(prediction, self.truth).to_json()
-                del figures["true_couplings"]
-                self.scores.append(
-                    key | {"method": method.name, "correction": correction.name, **figures, "top_pairs": top}
-                )
+        for method in list(self.methods):
+            with self._unless_it_fails(method, self.methods):
+                fitted = fit(alignment, method, seed=seed)
+                if fitted.details.get("converged") is False:
+                    self.notes.append(f"{CONDITIONS[condition]}: {method.name} did not converge in a replicate.")
+                for correction in list(self.corrections):
+                    with self._unless_it_fails(correction, self.corrections):
+                        prediction = fitted.predict(correction)
+                        top = [[i + 1, j + 1] for i, j, _ in prediction.ranked() if counts[i, j]][: len(numbering)]
+                        figures = score(prediction, self.truth).to_json()
+                        del figures["true_couplings"]
+                        names = {"method": method.name, "correction": correction.name}
+                        self.scores.append(key | names | figures | {"top_pairs": top})
+
+    @contextmanager
+    def _unless_it_fails(self, plugin: Plugin, among: list[Plugin]) -> Iterator[None]:
+        """A plug-in that fails leaves the experiment, and the others go on."""
+        try:
+            yield
+        except PluginError as error:
+            if len(among) == 1:
+                raise
+            among.remove(plugin)
+            self.scores = [row for row in self.scores if row[plugin.kind] != plugin.name]
+            self.failures.append(str(error))
+            self.notes.append(f"{error}. It is left out of this report.")
 
 
 def _describe_truth(truth: Truth, family: Alignment, seed: int) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from ..core import Alignment, Structure, Truth
 from ..core.contacts import CONTACT_CUTOFF, MIN_SEPARATION
 from ..core.errors import require_positive
-from ..infer import Method, fit
+from ..infer import Method, Plugin, fit
 
 MASK_CUTOFF = 12.0
 
@@ -17,7 +17,7 @@ def fitted_truth(
     cutoff: float = MASK_CUTOFF,
     contact_cutoff: float = CONTACT_CUTOFF,
     min_separation: int = MIN_SEPARATION,
-    method: str | Method = "pcd",
+    method: str | Method | Plugin = "pcd",
     gaps: str | None = None,
     seed: int | None = None,
     **parameters: Any,

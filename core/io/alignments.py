@@ -2,10 +2,15 @@
 
 import re
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..alignment import Alignment
 from ..alphabet import Alphabet
+from ..errors import PottsbenchError
 from . import blocks, fasta, rows
 from .files import PathLike, about, read_text, suffix, write_text
+from .tables import data_rows
 
 _RENDERERS = {
     ".aln": rows.render,
@@ -41,3 +46,15 @@ def _without_final_stop(sequences: list[str]) -> list[str]:
 def write_alignment(alignment: Alignment, path: PathLike) -> None:
     """Write by the ending: `.a3m`, `.sto`, `.aln` (one row a line), and otherwise FASTA."""
     write_text(path, _RENDERERS.get(suffix(path), fasta.render)(alignment))
+
+
+def read_weights(path: PathLike) -> NDArray[np.float64]:
+    """One number for each row, at the end of its line."""
+    weights = []
+    with about(path):
+        for line, fields in data_rows(read_text(path), separators="\t;"):
+            try:
+                weights.append(float(fields[-1]))
+            except ValueError:
+                raise PottsbenchError(f"line {line}: {fields[-1]!r} is not a number") from None
+    return np.array(weights)

@@ -8,12 +8,12 @@ Rows = list[tuple[int, list[str]]]
 """Each line's number, and its fields."""
 
 
-def data_rows(text: str) -> Rows:
+def data_rows(text: str, separators: str = "\t;,") -> Rows:
     """The lines that are neither blank nor comments. The first decides the separator: tab, `;`, `,` or spaces."""
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;") and line[0] != "#"]
     if not lines:
         raise PottsbenchError("the file has only comments")
-    separator = next((sign for sign in "\t;," if sign in lines[0][1].strip()), None)
+    separator = next((sign for sign in separators if sign in lines[0][1].strip()), None)
     if separator is None:
         return [(number, line.split()) for number, line in lines]
     try:

@@ -41,3 +41,42 @@ def test_a_method_that_breaks_the_contract_is_named(scores, message):
 
     with pytest.raises(PottsbenchError, match=f"mine.*{message}"):
         predict_contacts(ALIGNMENT, mine)
+
+
+def test_asc_removes_an_additive_background():
+    offsets = np.linspace(0, 1, 200)
+    wide = sample(random_model(200, 2, density=0), 5, seed=1).alignment
+    left = predict_contacts(wide, lambda _: np.add.outer(offsets, offsets), "asc").scores
+    assert np.abs(left).max() < 0.01
+
+
+def test_lrs_recovers_planted_pairs():
+    wide, rng = sample(random_model(40, 4, density=0), 20, seed=1).alignment, np.random.default_rng(1)
+    factors, planted = rng.random((40, 2)), np.eye(40, k=9) + np.eye(40, k=-9)
+    assert np.allclose(
+        predict_contacts(wide, lambda _: factors @ factors.T + planted, "lrs").scores, planted, atol=1e-3
+    )
+
+
+def test_variance_follows_its_formula():
+    model = random_model(12, 4).zero_sum()
+    shares = (
+        np.array([np.bincount(column, ALIGNMENT.weights, 4) for column in ALIGNMENT.codes.T]) / ALIGNMENT.weights.sum()
+    )
+    noise = np.einsum("pa,pb->pab", *(shares * (1 - shares))[model.pairs.T])
+    scale = np.linalg.lstsq(noise.reshape(-1, 1), model.couplings.ravel() ** 2)[0]
+    expected = (model.couplings**2 - scale * noise).sum(axis=(1, 2))
+    assert np.allclose(predict_contacts(ALIGNMENT, lambda _: model, "variance").scores[PAIRS], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("null", ["twin", "shuffle"])
+def test_phylo_removes_what_the_method_finds_in_any_alignment(null):
+    """A method with a bias for one pair keeps it under APC, and loses it to the null."""
+
+    def biased(alignment):
+        scores = np.ones((12, 12))
+        scores[2, 9] = scores[9, 2] = 5
+        return scores
+
+    assert predict_contacts(ALIGNMENT, biased, "apc").scores[2, 9] > 3
+    assert np.allclose(predict_contacts(ALIGNMENT, biased, "phylo", share=1.0, null=null, seed=1).scores, 0)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import reference
@@ -5,7 +7,7 @@ from scipy import optimize, special
 
 from pottsbench.core import PottsModel
 from pottsbench.core.statistics import connected_correlations, pair_counts, site_frequencies
-from pottsbench.infer import fit
+from pottsbench.infer import fit, fit_marginals
 from pottsbench.synth import fitted_truth, sample
 
 
@@ -35,16 +37,33 @@ def exact_fit(alignment, pairs, penalty):
 
 
 @pytest.mark.parametrize("density", [1, 0.5])
-def test_pcd_finds_the_exact_penalised_maximum(density):
+@pytest.mark.parametrize("method", ["pcd", "bm", "mi3"])
+def test_chains_find_the_exact_penalised_maximum(method, density):
     model = reference.random_model(4, 4, density=density, seed=3)
     alignment = sample(model, 3000, seed=1).alignment
-    fitted = fit(alignment, "pcd", mask=model.coupled(), seed=1, tolerance=0.005, coupling_penalty=1.0)
+    fitted = fit(alignment, method, mask=model.coupled(), seed=1, tolerance=0.005, coupling_penalty=1.0)
     exact, other = (exact_fit(alignment, model.pairs, penalty) for penalty in (1, 2))
     assert fitted.details["converged"]
     assert np.array_equal(fitted.model.pairs, model.pairs)
     assert np.abs(fitted.model.couplings - exact.couplings).max() < 0.02
     assert np.abs(fitted.model.fields - exact.fields).max() < 0.03
     assert np.abs(fitted.model.couplings - other.couplings).max() > 0.05
+
+
+def test_ace_with_every_cluster_is_exact():
+    model = reference.random_model(4, 3, seed=3)
+    alignment = sample(model, 3000, seed=1).alignment
+    alignment = replace(alignment, given_weights=np.full(3000, 30.0))
+    fitted = fit(alignment, "ace", least_frequency=0.0, tolerance=0.0, seed=1)
+    assert fitted.details["largest_cluster"] == 4
+    assert np.abs(fitted.model.couplings - exact_fit(alignment, model.pairs, 1).couplings).max() < 2e-3
+
+
+def test_marginals_give_back_their_model():
+    model = reference.random_model(4, 3, strength=0.4).zero_sum()
+    joint = reference.probabilities(model).reshape(3, 3, 3, 3)
+    marginals = np.array([joint.sum(axis=tuple({0, 1, 2, 3} - set(pair))).ravel() for pair in model.pairs.tolist()])
+    assert np.abs(fit_marginals(marginals, "ABC", seed=1).model.couplings - model.couplings).max() < 0.02
 
 
 def test_too_few_steps_are_reported():

@@ -1,0 +1,120 @@
+"""Accurate fits: the S_B lattice alignment, PF00014 beside adabmDCA, ACE's p7 example, and HIV protease."""
+
+import re
+import subprocess
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pottsbench.core import Alignment, PottsModel, read_alignment, read_weights, set_threads, write_alignment
+from pottsbench.core.statistics import agreement, all_pairs, connected_correlations, pair_counts
+from pottsbench.engine.learning import Moments
+from pottsbench.infer import ace, fit
+from pottsbench.synth import sample
+
+from .harness import Setting, peer, row, run
+
+
+def timed_fit(alignment: Alignment, method: str, **parameters: object) -> tuple:
+    start = time.perf_counter()
+    return fit(alignment, method, seed=1, **parameters), time.perf_counter() - start
+
+
+def s_b(setting: Setting) -> None:
+    listed = (setting.data / "lattice/structures_ABCD.tsv").read_text().splitlines()[2].split("\t")[2].split()
+    rows = read_alignment(setting.data / "lattice/SB_msa.aln.gz").select_rows(slice(None, 45_000, 9))
+    for method in ("mf", "gaussian", "plm", "bm", "ace"):
+        fitted, seconds = timed_fit(rows, method)
+        top = {f"{i + 1}-{j + 1}" for i, j, _ in fitted.predict("apc").ranked()[:28]}
+        row(
+            "S_B",
+            method,
+            "contacts in the top 28",
+            len(top & set(listed)),
+            "s",
+            seconds,
+            "converged",
+            fitted.details["converged"],
+        )
+
+
+def correlations_of(model: PottsModel, family: Alignment, sweeps: int) -> list[float]:
+    pairs, fresh = all_pairs(family.length), sample(model, 50_000, sweeps=sweeps, seed=2).alignment
+    figures = agreement(
+        *map(connected_correlations, (pair_counts(family, pairs, family.weights), pair_counts(fresh, pairs)))
+    )
+    return [figures["correlation"], figures["slope"]]
+
+
+def pf00014(setting: Setting) -> None:
+    family = read_alignment(setting.data / "pf00014/PF00014_ace.fasta.gz").with_gaps_as("state")
+    fitted, seconds = timed_fit(family, "bm")
+    row("PF00014 bm", "s", seconds, fitted.details)
+    if python := peer("ADABMDCA_PYTHON"):
+        write_alignment(family, "family.fasta")
+        command = [
+            Path(python[-1]).with_name("adabmDCA"),
+            "train",
+            "-d",
+            "family.fasta",
+            "-o",
+            "peer",
+            "--strategy",
+            "pcd",
+            "--device",
+            "cpu",
+        ]
+        start = time.perf_counter()
+        try:
+            subprocess.run(command, capture_output=True, check=True, timeout=10 * seconds)
+            row("adabmDCA reached 0.95 on its own chains in", time.perf_counter() - start)
+        except subprocess.TimeoutExpired as stopped:
+            reached = re.findall(
+                r"(?i)pearson\W+([\d.]+)", ((stopped.stdout or b"") + (stopped.stderr or b"")).decode()
+            )
+            row("adabmDCA, stopped after ten times as long, had reached", *reached[-1:])
+    for sweeps in (300, 2000):
+        row(f"r and slope after {sweeps} sweeps", *correlations_of(fitted.model, family, sweeps))
+
+
+def p7(setting: Setting) -> None:
+    """From ACE's own file of frequencies, with its penalty and sample size, on one thread."""
+    file = setting.data / "reference/ace_p7.p"
+    lines = [np.array(line.split(), float) for line in file.read_text().splitlines()]
+    sizes, pairs = np.array([len(line) + 1 for line in lines[:71]]), all_pairs(71)
+    sites = np.array([np.pad([1 - line.sum(), *line], (0, sizes.max() - 1 - len(line))) for line in lines[:71]])
+    joint = np.zeros((len(pairs), sizes.max(), sizes.max()))
+    for block, (i, j), line in zip(joint, pairs, lines[71:], strict=True):
+        block[1 : sizes[i], 1 : sizes[j]] = line.reshape(sizes[i] - 1, -1)
+        block[1:, 0] = sites[i, 1:] - block[1:].sum(axis=1)
+        block[0] = sites[j] - block.sum(axis=0)
+    target, limits = Moments(sites, pairs, joint, np.zeros(len(pairs))), ace.Limits(1.0, 3e7, 50_000)
+    set_threads(1)
+    ace.expand(target, sizes, 4130, 0.0002 * 4130, limits._replace(max_work=1), seed=1)  # compiles
+    start = time.perf_counter()
+    row("p7 ace", ace.expand(target, sizes, 4130, 0.0002 * 4130, limits, seed=1)[1], "s", time.perf_counter() - start)
+    set_threads(None)
+    if program := peer("ACE", "ace"):
+        Path("p7.p").write_text(file.read_text())
+        usage = run(*program, "-d", ".", "-i", "p7", "-o", "p7-out", "-g2", 0.0002, "-b", 4130)
+        row("ACE", "s", usage.seconds, Path("p7-out.sce").read_text().splitlines()[-1].replace("\t", " "))
+
+
+def hiv(setting: Setting) -> None:
+    rows = read_alignment(setting.data / "hiv/pr.exper.reduce4.seq.gz")
+    rows = replace(rows, given_weights=read_weights(setting.data / "hiv/pr.exper.weights"))
+    fitted, seconds = timed_fit(rows, "mi3")
+    row("HIV mi3", "s", seconds, fitted.details)
+    pairs, fresh = all_pairs(rows.length), sample(fitted.model, 10**6, chains=50_000, spacing=8, seed=2).alignment
+    wanted, found = pair_counts(rows, pairs, rows.weights) / rows.weights.sum(), pair_counts(fresh, pairs) / len(fresh)
+    row(
+        "mean relative error of marginals above 0.01",
+        float(np.abs(found[wanted > 0.01] / wanted[wanted > 0.01] - 1).mean()),
+    )
+
+
+def main(setting: Setting) -> None:
+    for part in (s_b, pf00014, p7, hiv):
+        part(setting)
