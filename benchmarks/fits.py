@@ -10,6 +10,7 @@ import numpy as np
 
 from pottsbench.core import Alignment, PottsModel, read_alignment, read_weights, set_threads, write_alignment
 from pottsbench.core.statistics import agreement, all_pairs, connected_correlations, pair_counts
+from pottsbench.engine.clusters import Penalty
 from pottsbench.engine.learning import Moments
 from pottsbench.infer import ace, fit
 from pottsbench.synth import sample
@@ -92,9 +93,14 @@ def p7(setting: Setting) -> None:
         block[0] = sites[j] - block.sum(axis=0)
     target, limits = Moments(sites, pairs, joint, np.zeros(len(pairs))), ace.Limits(1.0, 3e7, 50_000)
     set_threads(1)
-    ace.expand(target, sizes, 4130, 0.0002 * 4130, limits._replace(max_work=1), seed=1)  # compiles
+    ace.expand(target, sizes, 4130, Penalty(0.0002, False), limits._replace(max_work=1), seed=1)  # compiles
     start = time.perf_counter()
-    row("p7 ace", ace.expand(target, sizes, 4130, 0.0002 * 4130, limits, seed=1)[1], "s", time.perf_counter() - start)
+    row(
+        "p7 ace",
+        ace.expand(target, sizes, 4130, Penalty(0.0002, False), limits, seed=1)[1],
+        "s",
+        time.perf_counter() - start,
+    )
     set_threads(None)
     if program := peer("ACE", "ace"):
         Path("p7.p").write_text(file.read_text())

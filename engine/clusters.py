@@ -3,7 +3,7 @@
 A site's state 0 is its reference. The parameters are each site's other fields, then each pair's other couplings.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,13 @@ from numpy.typing import NDArray
 from .jit import kernel, reduction
 
 Doubles = NDArray[np.float64]
+
+
+class Penalty(NamedTuple):
+    """strength·‖J‖², with J in the zero-sum gauge, or else as it is."""
+
+    strength: float
+    zero_sum: bool
 
 
 @kernel
@@ -76,13 +83,13 @@ def _dot(left: Doubles, right: Doubles) -> float:
 
 
 @kernel
-def _add_penalty(blocks: NDArray[np.int64], penalty: float, vector: Doubles, gradient: Doubles) -> float:
-    """Add the gradient of penalty·‖J‖², taken in the zero-sum gauge, and return its value."""
+def _add_penalty(blocks: NDArray[np.int64], penalty: Penalty, vector: Doubles, gradient: Doubles) -> float:
+    """Add the penalty's gradient, and return its value."""
     value, row_sums, column_sums = 0.0, np.empty(32), np.empty(32)
     for block in range(len(blocks)):
         start, rows, columns = blocks[block, 0], blocks[block, 1], blocks[block, 2]
         row_sums[:rows], column_sums[:columns], total = 0, 0, 0.0
-        for a in range(rows):
+        for a in range(rows if penalty.zero_sum else 0):
             for b in range(columns):
                 entry = vector[start + a * columns + b]
                 row_sums[a], column_sums[b], total = row_sums[a] + entry, column_sums[b] + entry, total + entry
@@ -90,8 +97,8 @@ def _add_penalty(blocks: NDArray[np.int64], penalty: float, vector: Doubles, gra
             for b in range(columns):
                 entry = vector[start + a * columns + b]
                 centred = entry - row_sums[a] / (columns + 1) - (column_sums[b] - total / (columns + 1)) / (rows + 1)
-                gradient[start + a * columns + b] += 2 * penalty * centred
-                value += penalty * centred * entry
+                gradient[start + a * columns + b] += 2 * penalty.strength * centred
+                value += penalty.strength * centred * entry
     return value
 
 
@@ -102,10 +109,10 @@ def solve(
     pair_of: NDArray[np.int64],
     states: int,
     moments: Doubles,
-    penalty: float,
+    penalty: Penalty,
     known: Doubles,
 ) -> tuple[float, NDArray[np.int64], Doubles]:
-    """Minimise ln Z − parameters·moments + penalty·‖J‖², by Newton steps that conjugate gradients find.
+    """Minimise ln Z − parameters·moments + penalty, by Newton steps that conjugate gradients find.
 
     `moments` and `known` are flat over the whole model: (L, states) fields, then (P, states, states) couplings.
     The search starts from `known`, and clears it. Returns the minimum, the places, and the change from `known`.
@@ -130,7 +137,7 @@ def solve(
             step /= 2
             point -= step
             continue
-        best, scales = value, 1 / (means * (1 - means) + 2 * penalty + 1e-12)
+        best, scales = value, 1 / (means * (1 - means) + 2 * penalty.strength + 1e-12)
         direction = -scales * residual
         first = squared = -_dot(direction, residual)
         if first < 1e-13:

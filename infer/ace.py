@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Alignment, PottsModel, meff, progress
-from ..core.equilibrium import random_rows
+from ..core.equilibrium import Equilibrium
 from ..core.errors import require_at_least, require_positive
 from ..core.statistics import pair_counts, site_frequencies
 from ..engine.streams import stream_keys
@@ -21,6 +21,7 @@ from .learning import moments
 from .reduction import Reduction, class_alphabet
 
 if TYPE_CHECKING:
+    from ..engine.clusters import Penalty
     from ..engine.learning import Moments
 
 Doubles = NDArray[np.float64]
@@ -38,6 +39,7 @@ def ace(
     seed: int = 0,
     checkpoint: Path | None = None,
     coupling_penalty: float = 1.0,
+    zero_sum_penalty: bool = False,
     least_frequency: float = 0.05,
     entropy_share: float | None = None,
     tolerance: float = 1.0,
@@ -46,11 +48,14 @@ def ace(
 ) -> Inference:
     """Adaptive cluster expansion: sums exact fits of the small groups of sites that add most to the entropy.
 
+    The penalty is on J with each site's commonest state at 0, as in ACE, unless it is `zero_sum_penalty`.
     Letters rarer than `least_frequency` are pooled, or else those beyond `entropy_share` of a site's entropy.
     The threshold falls until three errors, in units of the data's sampling error, are within `tolerance`. No
     cluster has more than `max_sequences` sequences, and all together have at most about `max_work`. If that
     ends the search, the model with the smallest errors is returned.
     """
+    from ..engine.clusters import Penalty
+
     require_positive("coupling_penalty", coupling_penalty)
     require_at_least("max_work", max_work, 1)
     if entropy_share is None:
@@ -60,7 +65,8 @@ def ace(
     reduced, pairs = reduction.apply(alignment), pairs_of(alignment, mask)
     target = moments(reduced, pairs, coupling_penalty, reduction.sizes)
     limits = Limits(tolerance, max_work, max_sequences)
-    model, verdict = expand(target, reduction.sizes, meff(alignment), coupling_penalty, limits, seed, checkpoint)
+    penalty = Penalty(coupling_penalty / (meff(alignment) + 1), zero_sum_penalty)
+    model, verdict = expand(target, reduction.sizes, meff(alignment), penalty, limits, seed, checkpoint)
     return Inference.of(reduction.expand(model), **verdict)
 
 
@@ -74,7 +80,7 @@ def expand(
     target: "Moments",
     sizes: NDArray[np.int64],
     rows: float,
-    penalty: float,
+    penalty: "Penalty",
     limits: Limits,
     seed: int,
     checkpoint: Path | None = None,
@@ -83,7 +89,7 @@ def expand(
     exists = np.arange(target.sites.shape[1]) < sizes[:, None]
     template = PottsModel(class_alphabet(exists.shape[1]), np.where(exists, 0, _ABSENT), target.pairs, 0 * target.joint)
     flat = np.concatenate([target.sites.ravel(), target.joint.ravel()], dtype=np.float64)
-    expansion = _Expansion(template, sizes, flat, penalty / (rows + 1), limits.max_sequences)
+    expansion = _Expansion(template, sizes, flat, penalty, limits.max_sequences)
     saved = Checkpoint(checkpoint, flat, target.pairs, penalty, limits, seed)
     if state := saved.load():
         expansion.restore(state)
@@ -111,14 +117,23 @@ class _Judge:
     """ACE's three errors: of site frequencies, of connected correlations, and the worst single one."""
 
     def __init__(
-        self, template: PottsModel, target: "Moments", exists: NDArray[np.bool_], rows: float, penalty: float, seed: int
+        self,
+        template: PottsModel,
+        target: "Moments",
+        exists: NDArray[np.bool_],
+        rows: float,
+        penalty: "Penalty",
+        seed: int,
     ) -> None:
         self._target, self._exists, self._rows, self._penalty, self._seed = target, exists, rows, penalty, seed
-        self._chains, self._sweeps = random_rows(template.sampler, _CHAINS, seed, "ace"), 0
+        independent = PottsModel(template.alphabet, np.log(np.maximum(target.sites, 1e-30)))
+        self._start = Equilibrium.of(independent.sampler, 1).draw(_CHAINS, seed, "ace")
+        self._chains, self._sweeps = self._start, 0
 
     def errors(self, model: PottsModel, tolerance: float) -> list[float]:
         """From a few chains' worth first, and from many only if the verdict is then unclear."""
-        self._draw(model, 3)
+        self._chains = self._start.copy()  # afresh, or a bad model's mode would trap them under a good one
+        self._draw(model, 5)
         errors = self._errors(model, self._draw(model, 2))
         noise = (self._rows / (2 * _CHAINS)) ** 0.5
         if max(errors) > tolerance + 4 * noise:
@@ -144,18 +159,22 @@ class _Judge:
         def product(left: Any, right: Any) -> Any:
             return left[first, :, None] * right[second, None, :]
 
-        weights = self._exists / self._exists.sum(axis=1, keepdims=True)
-        couplings = model.couplings - np.einsum("pab,pb->pa", model.couplings, weights[second])[:, :, None]
-        couplings -= np.einsum("pab,pa->pb", couplings, weights[first])[:, None, :]
-        missed = target.joint - joint - 2 * self._penalty / (rows + 1) * couplings
+        couplings, weights = model.couplings, self._exists / self._exists.sum(axis=1, keepdims=True)
+        if self._penalty.zero_sum:
+            couplings = couplings - np.einsum("pab,pb->pa", couplings, weights[second])[:, :, None]
+            couplings -= np.einsum("pab,pa->pb", couplings, weights[first])[:, None, :]
+        missed = target.joint - joint - 2 * self._penalty.strength * couplings
         spread = deviation(target.sites)
         free = self._exists & (np.arange(self._exists.shape[1]) > 0)
         of_sites, both = ((target.sites - sites) / spread)[free], product(free, free)
         connected = missed - product(target.sites, target.sites) + product(sites, sites)
         connected /= deviation(target.joint) + product(target.sites, spread) + product(spread, target.sites)
-        worst = max(np.abs(of_sites).max(), np.abs(missed / deviation(target.joint))[both].max(initial=0))
+        # As in ACE, states that the data has not seen do not count in the worst error.
+        seen = [free & (target.sites * rows >= 1), both & (target.joint * rows >= 1)]
+        z_scores = ((target.sites - sites) / spread)[seen[0]], (missed / deviation(target.joint))[seen[1]]
+        worst = np.abs(np.concatenate(z_scores)).max(initial=0)
         root_mean_squares = [float(np.sqrt(np.sum(z**2) / max(z.size, 1))) for z in (of_sites, connected[both])]
-        return [*root_mean_squares, float(worst / (2 * math.log(max(both.sum(), 2))) ** 0.5)]
+        return [*root_mean_squares, float(worst / (2 * math.log(max(both.sum(), 2))) ** 0.25)]
 
 
 class _Cluster(NamedTuple):
@@ -170,7 +189,7 @@ class _Expansion:
     """The clusters computed so far. Parameters and moments are flat: all fields, then all couplings."""
 
     def __init__(
-        self, template: PottsModel, sizes: NDArray[np.int64], target: Doubles, penalty: float, max_sequences: int
+        self, template: PottsModel, sizes: NDArray[np.int64], target: Doubles, penalty: "Penalty", max_sequences: int
     ) -> None:
         self._template, self._sizes, self._target, self._penalty = template, sizes, target, penalty
         self._max_sequences = max_sequences

@@ -54,7 +54,7 @@ def test_ace_with_every_cluster_is_exact():
     model = reference.random_model(4, 3, seed=3)
     alignment = sample(model, 3000, seed=1).alignment
     alignment = replace(alignment, given_weights=np.full(3000, 30.0))
-    fitted = fit(alignment, "ace", least_frequency=0.0, tolerance=0.0, seed=1)
+    fitted = fit(alignment, "ace", zero_sum_penalty=True, least_frequency=0.0, tolerance=0.0, seed=1)
     assert fitted.details["largest_cluster"] == 4
     assert np.abs(fitted.model.couplings - exact_fit(alignment, model.pairs, 1).couplings).max() < 2e-3
 
