@@ -1,4 +1,4 @@
-"""The `phylo` correction with the Gaussian method: its variant is chosen on twins, and judged on other, real families."""
+"""The `phylo` correction with the Gaussian method: chosen on twins, and judged on other, real families."""
 
 from collections import defaultdict
 

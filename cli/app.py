@@ -36,6 +36,9 @@ for place, command in enumerate(
         analyse.contacts,
         analyse.score,
         plugins.methods,
+        experiments.study,
+        experiments.report,
+        experiments.compare,
     )
 ):
     app.command(command)

@@ -17,6 +17,7 @@ from .options import (
     Seed,
     Threads,
     TimeLimit,
+    at_most_one,
     command_with_seed,
     refuse,
 )
@@ -124,3 +125,120 @@ def _conclude(results: "Results", output: Path, as_json: bool) -> None:
         print(f"{results}\n\nReport: {output / REPORT}")
     if results.data["failures"]:
         raise refuse("; ".join(results.data["failures"]))
+
+
+def study(
+    spec: Path,
+    /,
+    *,
+    output: Annotated[
+        Path | None, Parameter(name=["--output", "-o"], help="The study's folder. A second run resumes.")
+    ] = None,
+    settings: Annotated[tuple[str, ...], Parameter(name="--set", show_default=False)] = (),
+    methods: Annotated[tuple[str, ...], Parameter(name="--method", show_default=False)] = (),
+    dry_run: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    slurm: bool = False,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Run the experiment that a spec describes, and write its table and report.
+
+    Parameters
+    ----------
+    spec
+        A TOML file, or a shipped spec: `smoke`, `lattice`, `noise` or `regression`.
+    settings
+        One of the spec's parameters, as NAME=VALUE. Repeatable.
+    methods
+        A method to run in place of the spec's own. Repeatable.
+    dry_run
+        Only check the spec, and print the number of tasks and the memory they need.
+    workers
+        Local processes, which share the threads. By default, one for each thread.
+    scheduler
+        The address of a Dask scheduler to run on.
+    slurm
+        Run on SLURM, by the spec's `[slurm]` table.
+    """
+    from ..studies.analysis import headline
+    from ..studies.plan import plan
+    from ..studies.runner import run_study
+    from ..studies.spec import MethodEntry
+
+    at_most_one(workers=workers, scheduler=scheduler, slurm=slurm or None)
+    parameters = {name: value for name, _, value in (setting.partition("=") for setting in settings)}
+    entries = [MethodEntry.from_command_line(method) for method in methods]
+    if dry_run:
+        show(plan(spec, parameters, entries).summary(), as_json)
+        return
+    if output is None:
+        raise refuse("give the study's folder with -o")
+    with working(threads):
+        done = run_study(
+            spec, output, parameters=parameters, methods=entries, workers=workers, scheduler=scheduler, slurm=slurm
+        )
+    if as_json:
+        print(done.table.to_json(orient="records"))
+    else:
+        print(f"{headline(done)}\n\nTable: {output / 'results.csv'}\nReport: {output / 'report.html'}")
+    if done.failures:
+        first = done.failures[0]
+        raise refuse(
+            f"{len(done.failures)} fits failed, first {first['method']} on {first['dataset']}: {first['error']}"
+        )
+
+
+def report(folder: Path, /, *, threads: Threads = None) -> None:
+    """Write a study's table and report again, from its stored results alone."""
+    from ..studies.report import write_report
+    from ..studies.results import Study
+
+    with working(threads):
+        stored = Study.load(folder)
+        stored.write_table()
+        write_report(stored)
+    print(f"Report: {folder / 'report.html'}")
+
+
+def compare(
+    folder: Path,
+    /,
+    *,
+    baseline: Path,
+    metric: str = "average_precision",
+    method: str | None = None,
+    baseline_method: str | None = None,
+    tolerance: float = 0.005,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> int:
+    """Compare a study with a baseline on the same data sets. Exits with 1 on a real decline, and not on noise.
+
+    Parameters
+    ----------
+    baseline
+        The folder of a study with the same data sets.
+    metric
+        The one metric that decides.
+    method
+        Judge only this method.
+    baseline_method
+        Judge it against this one, instead of the one with its name.
+    tolerance
+        A decline smaller than this passes, however certain it is.
+    """
+    from dataclasses import asdict
+
+    from ..studies import regression
+
+    with working(threads):
+        result = regression.compare(
+            folder, baseline, metric=metric, method=method, baseline_method=baseline_method, tolerance=tolerance
+        )
+    if as_json:
+        show({"passed": result.passed, **asdict(result)}, as_json)
+    else:
+        print(result)
+    return 0 if result.passed else 1

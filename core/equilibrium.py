@@ -10,6 +10,7 @@ from ..engine import streams
 from ..engine.sampler import Sampler, SiteChoice
 from . import progress
 from .errors import PottsbenchError, require_at_least, require_memory
+from .truth import Model
 
 LONGEST_BURN_IN = 4096
 
@@ -31,12 +32,15 @@ class Equilibrium:
     probes: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, sampler: Sampler, sweeps: int | None = None) -> "Equilibrium":
-        """Measure the burn-in, once for each sampler, unless `sweeps` sets it."""
+    def of(cls, model: Model, sweeps: int | None = None) -> "Equilibrium":
+        """Measure the burn-in, unless `sweeps` sets it. The model keeps what was measured, in its file too."""
+        sampler, kept = model.sampler, model.measured
         if sweeps is None:
-            if cls not in sampler.measured:
-                sampler.measured[cls] = cls(sampler, *_measure_burn_in(sampler))
-            return sampler.measured[cls]
+            if "probes" not in kept:
+                kept["burn_in"], kept["mixed"], kept["probes"] = _measure_burn_in(sampler)
+            return kept.setdefault(
+                "equilibrium", cls(sampler, int(kept["burn_in"]), bool(kept["mixed"]), kept["probes"])
+            )
         require_at_least("the number of sweeps", sweeps, 1)
         return cls(sampler, sweeps, None, _run_chains(sampler, _probe_count(sampler), sweeps, _PROBE_SEED, "probe"))
 

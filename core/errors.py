@@ -20,12 +20,17 @@ def require_positive(name: str, value: float) -> None:
         raise PottsbenchError(f"{name} must be above 0, not {value}")
 
 
-def require_memory(size: float, job: str) -> None:
-    """Refuse at once a job that needs more bytes than this machine, or its container, has."""
+def memory_limit() -> float:
+    """The bytes that this machine, or its container, has."""
     limit = math.inf
     with suppress(AttributeError):  # Windows has no sysconf
         limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     with suppress(OSError, ValueError):
         limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    if size > limit:
+    return limit
+
+
+def require_memory(size: float, job: str) -> None:
+    """Refuse at once a job that cannot fit."""
+    if size > (limit := memory_limit()):
         raise PottsbenchError(f"{job} needs about {size / 1e9:,.0f} GB of memory; there are {limit / 1e9:,.0f} GB")

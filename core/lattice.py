@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,11 @@ class LatticeProtein:
         from ..engine.landscape import Landscape
 
         return Landscape.of(self.folds, self.native, self.beta, self.contact_energies, LENGTH)
+
+    @cached_property
+    def measured(self) -> dict[str, Any]:
+        """What `Equilibrium` has found out about it."""
+        return {}
 
     @cached_property
     def sampler(self) -> Sampler:

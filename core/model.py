@@ -66,6 +66,11 @@ class PottsModel:
         return len(self.fields)
 
     @cached_property
+    def measured(self) -> dict[str, Any]:
+        """What `Equilibrium` has found out about it."""
+        return {}
+
+    @cached_property
     def sampler(self) -> Sampler:
         from ..engine.gibbs import PottsSampler
 
@@ -107,6 +112,11 @@ class PottsModel:
         np.add.at(fields, self.pairs[:, 0], by_first)
         np.add.at(fields, self.pairs[:, 1], by_second)
         return replace(self, fields=fields - (fields * weights).sum(axis=1, keepdims=True), couplings=couplings)
+
+    def renumbered(self, numbering: Numbering) -> "PottsModel":
+        model = replace(self, numbering=numbering)
+        model.measured.update(self.measured)
+        return model
 
     def with_alphabet(self, alphabet: Alphabet) -> "PottsModel":
         """Reorder the letters, or keep only some of them."""

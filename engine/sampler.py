@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +52,6 @@ class Sampler(ABC):
     def __init__(self, length: int, states: int, update_nanoseconds: float) -> None:
         self.length = length
         self.states = states
-        self.measured: dict[object, Any] = {}  # what callers have found out about it, and keep with it
         self._update_nanoseconds = update_nanoseconds
         self._all_sites_alike = SiteChoice.with_rates(np.ones(length))
 

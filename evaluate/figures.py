@@ -1,11 +1,9 @@
 """The figures of the main job's report."""
 
-import io
 from itertools import cycle
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
@@ -15,75 +13,46 @@ from matplotlib.patches import Patch
 from ..core.io import newick
 from .labels import BLUE, CONDITIONS, ORANGE, PALETTE, SOURCES, VERMILION, correction_label
 from .noise import interval
+from .plotting import PER_COLUMN, WIDTH, band, margin
 from .results import Results
 
-_STYLE: Any = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "legend.frameon": False,
-    "figure.constrained_layout.use": True,
-    "savefig.dpi": 200,
-    "svg.hashsalt": "pottsbench",
-    "text.parse_math": False,
-}
-_WIDTH = 9.6
-_PER_COLUMN = "Predictions per column"
 _CONTACT_GREY, _COUPLED_GREY = "#b4b4b4", "#ececec"
-
-
-def as_svg(draw: Any, *arguments: Any) -> bytes:
-    """Draw a figure in the report's style."""
-    buffer = io.BytesIO()
-    with rc_context(_STYLE):
-        draw(*arguments).savefig(buffer, format="svg", metadata={"Date": None})
-    return buffer.getvalue()
-
-
-def _band(axes: Any, curve: dict[str, Any], colour: str, label: str, **style: Any) -> None:
-    per_column = np.arange(1, len(curve["mean"]) + 1) / len(curve["mean"])
-    axes.plot(per_column, curve["mean"], color=colour, label=label, linewidth=1.5, **style)
-    if curve["low"]:
-        axes.fill_between(per_column, curve["low"], curve["high"], color=colour, alpha=0.13, linewidth=0)
-    axes.set_xlim(0, 1)
 
 
 def noise_by_source(results: Results, method: str) -> Figure:
     noise = {key: figure for key, figure in results.noise(method).items() if SOURCES[key].colour}
-    figure = Figure((_WIDTH, 3.2))
+    figure = Figure((WIDTH, 3.2))
     bars, curves = figure.subplots(1, 2)
     for key, own in noise.items():
         name, _, colour = SOURCES[key]
-        margin = None if own["high"] is None else own["high"] - own["mean"]
-        bars.barh(name, own["mean"], xerr=margin, color=colour, height=0.6, capsize=3)
-        _band(curves, own["curve"], str(colour), name)
+        bars.barh(name, own["mean"], xerr=margin(own), color=colour, height=0.6, capsize=3)
+        band(curves, own["curve"], str(colour), name)
     bars.invert_yaxis()
     bars.axvline(0, color="black", linewidth=0.8)
     bars.set(xlabel="Precision lost at the top L")
     curves.axhline(0, color="black", linewidth=0.8)
     # The first few predictions are all or nothing, and their intervals would set the scale.
     means = np.array([own["curve"]["mean"] for own in noise.values()])
-    curves.set(xlabel=_PER_COLUMN, ylabel="Precision lost", ylim=(means.min() - 0.08, means.max() + 0.08))
+    curves.set(xlabel=PER_COLUMN, ylabel="Precision lost", ylim=(means.min() - 0.08, means.max() + 0.08))
     return figure
 
 
 def precision_curves(results: Results, method: str) -> Figure:
-    figure = Figure((_WIDTH, 4.6))
+    figure = Figure((WIDTH, 4.6))
     grid = figure.subplots(2, len(results.conditions), sharex=True, sharey=True)
     for row, truth, name in zip(grid, ("contacts", "coupled"), ("contacts", "coupled pairs"), strict=True):
         true_couplings = results.data["truth"]["score"][truth]
         for axes, condition in zip(row, results.conditions, strict=True):
             for correction, colour in zip(results.data["corrections"], cycle(PALETTE)):
                 curves = results.curves(condition, method, correction, truth)
-                _band(axes, interval(curves), colour, correction_label(correction))
+                band(axes, interval(curves), colour, correction_label(correction))
             if truth == "contacts":
-                _band(axes, interval([true_couplings["curve"]]), "#555555", "true couplings", linestyle="--")
+                band(axes, interval([true_couplings["curve"]]), "#555555", "true couplings", linestyle="--")
                 axes.set_title(CONDITIONS[condition])
             axes.axhline(true_couplings["chance"], color="#555555", linestyle=":", label="chance")
             axes.set(ylim=(0, 1.02), xticks=[0, 0.5, 1], xticklabels=["0", "0.5", "1"])
         row[0].set_ylabel(f"Precision on {name}")
-    figure.supxlabel(_PER_COLUMN, fontsize=9)
+    figure.supxlabel(PER_COLUMN, fontsize=9)
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=6)
     return figure
 
@@ -95,7 +64,7 @@ def contact_maps(results: Results, method: str) -> Figure:
     for kind, name in enumerate(("coupled_pairs", "contact_pairs"), 1):
         first, second = np.array(truth[name], int).reshape(-1, 2).T
         kinds[first, second] = kinds[second, first] = kind
-    figure = Figure((_WIDTH, 7))
+    figure = Figure((WIDTH, 7))
     grid = figure.subplots(2, 3, sharex=True, sharey=True).ravel()
     shades = ListedColormap(["white", _COUPLED_GREY, _CONTACT_GREY])
     marks = (("false", VERMILION, "x"), ("coupled, not in contact", ORANGE, "^"), ("contact", BLUE, "o"))
@@ -124,7 +93,7 @@ def contact_maps(results: Results, method: str) -> Figure:
 
 
 def fit_quality(results: Results) -> Figure:
-    figure = Figure((_WIDTH * 0.7, 3.1))
+    figure = Figure((WIDTH * 0.7, 3.1))
     titles = {"site_frequencies": "Site frequencies", "connected_correlations": "Connected correlations"}
     for axes, (key, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         family, sample = results.data["truth"]["fit_points"][key]
@@ -135,7 +104,7 @@ def fit_quality(results: Results) -> Figure:
 
 
 def fold_and_trees(results: Results) -> Figure:
-    figure = Figure((_WIDTH, 3.2))
+    figure = Figure((WIDTH, 3.2))
     trees, truth = results.data["trees"], results.data["truth"]
     grid = figure.add_gridspec(1, 1 + len(trees), width_ratios=[1.6] + [1] * len(trees))
     _draw_fold(figure.add_subplot(grid[0], projection="3d"), truth)

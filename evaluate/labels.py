@@ -29,6 +29,7 @@ SOURCES = {
     "entropic": Source("Entropy", "entropy-corrected less raw, mean of the two trees", BLUE),
     "entropic_star": Source("Entropy, star tree", "the same, on the star tree alone"),
     "entropic_binary": Source("Entropy, binary tree", "the same, on the binary tree alone"),
+    "entropic_twin": Source("Entropy, twin", "the same, on the twin"),
     "phylogenetic": Source("Phylogeny", "star less binary tree", VERMILION),
     "shared_root": Source("Shared root", "independent sequences less the star tree", ORANGE),
     "binary_against_independent": Source("Phylogeny and root", "independent sequences less the binary tree"),

@@ -1,22 +1,19 @@
 """The main job's report: one HTML file that needs nothing else."""
 
-import base64
-from pathlib import Path
+from functools import partial
 from typing import Any
 
+from .document import data_uri, template
 from .labels import CONDITIONS, SOURCES, correction_label, with_interval
 from .noise import interval
 from .results import Results
 
 
 def render_report(results: Results) -> str:
-    import jinja2
-
-    from . import figures
+    from . import figures, plotting
 
     def figure(name: str, *arguments: Any) -> str:
-        svg = figures.as_svg(getattr(figures, name), results, *arguments)
-        return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+        return data_uri(plotting.render(partial(getattr(figures, name), results, *arguments), "svg")[0])
 
     def summary(rows: list[Any], path: str, digits: int = 3) -> str:
         """The mean of one value over rows, with its interval; `path` is like `contacts.precision.L`."""
@@ -26,13 +23,7 @@ def render_report(results: Results) -> str:
             return "–"
         return with_interval(interval(rows if len(set(rows)) > 1 else rows[:1]), digits)
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    page = template(
+        "report.html.jinja", summary=summary, with_interval=with_interval, correction_label=correction_label
     )
-    environment.filters.update(summary=summary, with_interval=with_interval, correction_label=correction_label)
-    template = environment.get_template("report.html.jinja")
-    return template.render(results=results, figure=figure, CONDITIONS=CONDITIONS, SOURCES=SOURCES, **results.data)
+    return page.render(results=results, figure=figure, CONDITIONS=CONDITIONS, SOURCES=SOURCES, **results.data)

@@ -127,7 +127,7 @@ class _Judge:
     ) -> None:
         self._target, self._exists, self._rows, self._penalty, self._seed = target, exists, rows, penalty, seed
         independent = PottsModel(template.alphabet, np.log(np.maximum(target.sites, 1e-30)))
-        self._start = Equilibrium.of(independent.sampler, 1).draw(_CHAINS, seed, "ace")
+        self._start = Equilibrium.of(independent, 1).draw(_CHAINS, seed, "ace")
         self._chains, self._sweeps = self._start, 0
 
     def errors(self, model: PottsModel, tolerance: float) -> list[float]:

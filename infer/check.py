@@ -67,4 +67,4 @@ def check_method(method: str | Method, **parameters: Any) -> list[str]:
 def _easy_alignment() -> Alignment:
     """Five strongly coupled pairs among 16 columns, in A, C, G and T, which programs for proteins take too."""
     model = PottsModel(DNA, np.zeros((16, 4)), _COUPLED, [2 * np.eye(4)] * len(_COUPLED))
-    return Alignment(Equilibrium.of(model.sampler).draw(500, 1, "check"), DNA)
+    return Alignment(Equilibrium.of(model).draw(500, 1, "check"), DNA)

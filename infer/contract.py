@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import Alignment, PottsModel
+from ..core import Alignment, Numbering, PottsModel, Prediction
 
 Scores = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -31,6 +31,15 @@ class Inference:
     def of(cls, model: PottsModel, **diagnostics: Any) -> "Inference":
         """Score a model's pairs by the norms of their couplings."""
         return cls(model.coupling_norms(), model, diagnostics)
+
+    @classmethod
+    def of_prediction(cls, prediction: Prediction, numbering: Numbering) -> "Inference":
+        """Take scores made elsewhere. The pairs that a list leaves out rank last."""
+        scores = prediction.scores_over(numbering.span)[np.ix_(numbering.columns, numbering.columns)]
+        if prediction.is_list and not np.isnan(scores).all():
+            scores = np.nan_to_num(scores, nan=np.nanmin(scores) - 1e-6 * (1 + np.nanmax(np.abs(scores))))
+        model = prediction.model
+        return cls(scores, model if model and model.length == len(numbering) else None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,11 +33,17 @@ def entropy(scores: Scores, context: Context) -> Scores:
 
     As in CCMgen, s sums over the residues with their share of all rows, so a gappy column has less.
     """
+    alpha, background = entropy_background(scores, context)
+    return scores - alpha * background
+
+
+def entropy_background(scores: Scores, context: Context) -> tuple[float, Scores]:
+    """The scale α, and √(s_i s_j) in nats."""
     counts = site_counts(context.alignment, context.weights)[:, : context.alignment.alphabet.gap]
     roots = np.sqrt(np.maximum(statistics.entropy(counts / context.weights.sum()), 0))
     background = np.outer(roots, roots)
     np.fill_diagonal(background, 0)
-    return scores - background * (scores * background).sum() / (np.square(background).sum() or 1)
+    return float((scores * background).sum() / (np.square(background).sum() or 1)), background
 
 
 def lrs(scores: Scores, context: Context, *, sparsity: float = 1.0) -> Scores:

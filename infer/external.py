@@ -6,8 +6,6 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from ..core import Alignment, Numbering, PottsbenchError, read_prediction, write_alignment
 from .contract import Inference
 from .isolation import run_program
@@ -47,8 +45,4 @@ class Program:
             run_program(words, self.time_limit)
             if not Path(result).exists():
                 raise PottsbenchError("it wrote nothing to {output}")
-            prediction = read_prediction(result)
-        scores = prediction.scores_over(alignment.length)
-        if prediction.is_list:  # the pairs that a list leaves out rank last
-            scores = np.nan_to_num(scores, nan=np.nanmin(scores) - 1e-6 * (1 + np.nanmax(np.abs(scores))))
-        return Inference(scores, prediction.model)
+            return Inference.of_prediction(read_prediction(result), Numbering.plain(alignment.length))

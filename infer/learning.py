@@ -193,7 +193,7 @@ def learn(
 
 def _check_fresh_samples(model: PottsModel, target: "Moments", seed: int) -> dict[str, Any]:
     """The training chains can fit the data while the model itself does not, so judge by new ones."""
-    equilibrium = Equilibrium.of(model.sampler)
+    equilibrium = Equilibrium.of(model)
     sample = Alignment(equilibrium.extend(equilibrium.probes, _CHECK_ROWS, 8, seed, "check"), model.alphabet)
     sites = agreement(target.sites, site_frequencies(sample))
     correlations = connected_correlations(pair_counts(sample, model.pairs))

@@ -50,11 +50,11 @@ def bm(
     mask: Mask | None = None,
     seed: int = 0,
     checkpoint: Path | None = None,
-    coupling_penalty: float = 0.5,
-    chains: int = 4000,
-    sweeps: int = 4,
+    coupling_penalty: float = 1.5,
+    chains: int = 2000,
+    sweeps: int = 2,
     rate: float = 0.1,
-    tolerance: float = 0.025,
+    tolerance: float = 0.015,
     max_steps: int = 3150,
 ) -> Inference:
     """Boltzmann learning: little penalty, and chains that are kept near equilibrium."""

@@ -118,7 +118,7 @@ def _as_inference(result: Any, plugin: Plugin, alignment: Alignment) -> Inferenc
         result = Inference(result)
     scores, model = _checked_scores(result.scores, plugin, alignment.length), result.model
     if model and model.numbering != alignment.numbering:
-        model = replace(model, numbering=alignment.numbering)
+        model = model.renumbered(alignment.numbering)
     return replace(result, scores=scores, model=model)
 
 

@@ -1,13 +1,17 @@
 """Finding methods and corrections by name, and checking the parameters given to them."""
 
+import hashlib
 import inspect
+import os
 import runpy
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
+from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any, Literal
 
@@ -123,6 +127,24 @@ class Plugin:
     @property
     def summary(self) -> str:
         return (inspect.getdoc(self.function) or "").partition("\n")[0]
+
+    def checksum(self) -> str:
+        """Of its code: a program's files; a file and the neighbours it imports; or another package's sources."""
+        if isinstance(self.function, Program):
+            files = [Path(shutil.which(word) or word) for word in shlex.split(self.function.template)]
+        elif entry := _entry_points(self.kind).get(self.source or ""):
+            own, package = (sys.modules[name] for name in (entry.module, entry.module.partition(".")[0]))
+            folders = [] if package.__name__ == "pottsbench" else getattr(package, "__path__", [])
+            files = [
+                Path(own.__file__ or ""),
+                *sorted(file for folder in folders for file in Path(folder).rglob("*.py")),
+            ]
+        else:
+            script = Path((self.source or "").rpartition(":")[0])
+            finder = ModuleFinder([str(script.parent)])
+            finder.run_script(str(script))
+            files = sorted(Path(file) for module in finder.modules.values() if (file := vars(module)["__file__"]))
+        return hashlib.sha256(b"".join(file.read_bytes() for file in files if os.path.isfile(file))).hexdigest()  # noqa: PTH113
 
     def takes(self, name: str) -> bool:
         return name in inspect.signature(self.function).parameters

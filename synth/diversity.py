@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from ..core import Alignment, PottsbenchError, identity, meff, neff
+from ..core import Alignment, PottsbenchError, identity, meff, neff, neff_ccmgen
 from ..core.errors import require_positive
 
 TOLERANCE = 0.01
@@ -43,6 +43,13 @@ class Neff(Diversity):
 
     name = "neff"
     measure = staticmethod(neff)
+
+
+class NeffCCMgen(Diversity):
+    """Neff as CCMgen computes it, which is lower where there are gaps."""
+
+    name = "neff_ccmgen"
+    measure = staticmethod(neff_ccmgen)
 
 
 class Meff(Diversity):

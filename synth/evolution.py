@@ -39,7 +39,7 @@ def sample(
         a model that mixes slowly, but its rows then share their chain's subfamily.
     """
     truth, seed = Truth.of(source), streams.resolve_seed(seed)
-    equilibrium = Equilibrium.of(truth.model.sampler, sweeps)
+    equilibrium = Equilibrium.of(truth.model, sweeps)
     record = {"seed": seed, "sweeps": equilibrium.burn_in, "mixed": equilibrium.mixed}
     if chains:
         codes = equilibrium.extend(equilibrium.draw(min(chains, count), seed, "sample"), count, spacing, seed, "sample")
@@ -86,7 +86,7 @@ def evolve(
     sites = site_choice(site_rates)
     require_memory(len(tree.parents) * (5 * model.length + 300), f"evolving N = {len(tree):,} leaves")
     given_root = None if root is None else _root_codes(root, model)
-    equilibrium = Equilibrium.of(model.sampler, sweeps)
+    equilibrium = Equilibrium.of(model, sweeps)
     if equilibrium.mixed is False and root is None:
         _logger.warning("%s; the root is a long-lived state, which may not be typical of its equilibrium.", _UNMIXED)
     start = equilibrium.draw(1, seed, "root")[0] if given_root is None else given_root

@@ -38,7 +38,7 @@ def family_tree(
     if len(family) < 2:
         raise PottsbenchError("a family's tree needs at least two rows")
     parents, distances, pairs = _join(*_cluster(family.restricted_to(model.numbering)))
-    times, reached = _divergence(Equilibrium.of(model.sampler, sweeps), site_rates)
+    times, reached = _divergence(Equilibrium.of(model, sweeps), site_rates)
     # Rounded, because interpolation may fuse its multiplication and addition on some processors.
     heights = np.round(np.interp(_stretched(distances, pairs, reached[-1]), reached, times) / 2, 8)
     labels = [*[""] * (len(family) - 1), *family.distinct_names()[::-1]]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.sampler import SAMPLER_VERSION
 from ..alphabet import Alphabet
 from ..contacts import ContactMap
 from ..errors import PottsbenchError
@@ -17,6 +18,8 @@ from ..truth import Truth
 
 FORMAT = "pottsbench model"
 FORMAT_VERSION = 1
+
+_MEASURED = ("burn_in", "mixed", "probes")
 
 
 def parse(content: bytes) -> Truth:
@@ -46,6 +49,8 @@ def _truth(arrays: dict[str, Any]) -> Truth:
         if "touching" in arrays
         else None
     )
+    if arrays.get("sampler_version") == SAMPLER_VERSION:
+        model.measured.update({name: arrays[name] for name in _MEASURED if name in arrays})
     origin = json.loads(str(arrays["origin"]))
     return Truth(model, contacts, int(arrays["min_separation"]), origin, arrays.get("chain_order"))
 
@@ -65,6 +70,8 @@ def render(truth: Truth) -> bytes:
         "span": model.numbering.span,
         **{name: getattr(model, name) for name in own},
         **{name: getattr(truth.contacts, name, None) for name in ("touching", "resolved", "positions", "possible")},
+        "sampler_version": SAMPLER_VERSION,
+        **{name: model.measured.get(name) for name in _MEASURED},
         "min_separation": truth.min_separation,
         "chain_order": truth.chain_order,
         "origin": json.dumps(truth.origin),

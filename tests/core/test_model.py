@@ -43,7 +43,7 @@ def test_the_burn_in_grows_until_a_slow_model_is_at_equilibrium():
     model = sticky_pair(4.5)
     expected = reference.probabilities(model)
     for sweeps, is_enough in ((None, True), (16, False)):
-        rows = Equilibrium.of(model.sampler, sweeps).draw(20_000, 1, "test")
+        rows = Equilibrium.of(model, sweeps).draw(20_000, 1, "test")
         assert (reference.fit_p_value(reference.index_of(rows, 2), expected) > 1e-3) == is_enough
 
 

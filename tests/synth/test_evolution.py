@@ -12,7 +12,7 @@ PROTEIN_LIKE = random_model(40, 20, strength=0.4, density=0.15)
 
 
 def rate_for(mean_updates, model=TINY):
-    return mean_updates / model.length * Equilibrium.of(model.sampler).change_probability()
+    return mean_updates / model.length * Equilibrium.of(model).change_probability()
 
 
 def test_independent_samples_match_enumeration():
@@ -41,9 +41,7 @@ def test_sister_leaves_share_their_parent_and_lengths_add():
 
 
 def test_the_change_probability_matches_enumeration():
-    assert Equilibrium.of(TINY.sampler).change_probability() == pytest.approx(
-        reference.change_probability(TINY), rel=0.01
-    )
+    assert Equilibrium.of(TINY).change_probability() == pytest.approx(reference.change_probability(TINY), rel=0.01)
 
 
 def test_substitutions_are_branch_length_times_rate():

@@ -1,0 +1,54 @@
+"""A study's stored results, as one tidy table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.io.files import PathLike, write_text
+from .store import Store
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """table: a row for each data set, method and correction. failures: the fits that have no result."""
+
+    folder: Path
+    spec: dict[str, Any]
+    table: "DataFrame"
+    failures: list[dict[str, str]]
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Study":
+        """From the folder alone, finished or not."""
+        import pandas as pd
+
+        store, rows, failures = Store(Path(folder)), [], []
+        index = store.index()
+        for data in index["datasets"]:
+            for method, key in data.pop("methods").items():
+                if result := store.result(key):
+                    rows += [data | {"method": method} | own | result["shared"] for own in result["corrections"]]
+                else:
+                    error = index["failures"].get(key, "it has not run yet")
+                    failures.append({"dataset": data["dataset"], "method": method, "error": error})
+        return cls(store.folder, index["spec"], pd.DataFrame(rows), failures)
+
+    @property
+    def primary_metric(self) -> str:
+        return self.spec["metrics"][0]
+
+    def write_table(self) -> None:
+        """As `results.csv`. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+        def as_text(cell: Any) -> Any:
+            return "'" + cell if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+
+        write_text(
+            self.folder / "results.csv",
+            self.table.drop(columns="curve", errors="ignore").map(as_text).to_csv(index=False),
+        )
