@@ -19,15 +19,16 @@ from .harness import Setting, peer, row, run
 
 
 def timed_fit(alignment: Alignment, method: str, **parameters: object) -> tuple:
-    start = time.perf_counter()
-    return fit(alignment, method, seed=1, **parameters), time.perf_counter() - start
+    """The seconds on the clock, and those of the processors together."""
+    start, cpu = time.perf_counter(), time.process_time()
+    return fit(alignment, method, seed=1, **parameters), time.perf_counter() - start, time.process_time() - cpu
 
 
 def s_b(setting: Setting) -> None:
     listed = (setting.data / "lattice/structures_ABCD.tsv").read_text().splitlines()[2].split("\t")[2].split()
     rows = read_alignment(setting.data / "lattice/SB_msa.aln.gz").select_rows(slice(None, 45_000, 9))
     for method in ("mf", "gaussian", "plm", "bm", "ace"):
-        fitted, seconds = timed_fit(rows, method)
+        fitted, seconds, _ = timed_fit(rows, method)
         top = {f"{i + 1}-{j + 1}" for i, j, _ in fitted.predict("apc").ranked()[:28]}
         row(
             "S_B",
@@ -51,8 +52,8 @@ def correlations_of(model: PottsModel, family: Alignment, sweeps: int) -> list[f
 
 def pf00014(setting: Setting) -> None:
     family = read_alignment(setting.data / "pf00014/PF00014_ace.fasta.gz").with_gaps_as("state")
-    fitted, seconds = timed_fit(family, "bm")
-    row("PF00014 bm", "s", seconds, fitted.details)
+    fitted, seconds, cpu = timed_fit(family, "bm")
+    row("PF00014 bm", "s", seconds, "CPU s", cpu, fitted.details)
     if python := peer("ADABMDCA_PYTHON"):
         write_alignment(family, "family.fasta")
         command = [
@@ -91,7 +92,7 @@ def p7(setting: Setting) -> None:
         block[1 : sizes[i], 1 : sizes[j]] = line.reshape(sizes[i] - 1, -1)
         block[1:, 0] = sites[i, 1:] - block[1:].sum(axis=1)
         block[0] = sites[j] - block.sum(axis=0)
-    target, limits = Moments(sites, pairs, joint, np.zeros(len(pairs))), ace.Limits(1.0, 3e7, 50_000)
+    target, limits = Moments(sites, pairs, joint, np.zeros(len(pairs))), ace.Limits(1.0, 1e7, 50_000)
     set_threads(1)
     ace.expand(target, sizes, 4130, Penalty(0.0002, False), limits._replace(max_work=1), seed=1)  # compiles
     start = time.perf_counter()
@@ -111,8 +112,8 @@ def p7(setting: Setting) -> None:
 def hiv(setting: Setting) -> None:
     rows = read_alignment(setting.data / "hiv/pr.exper.reduce4.seq.gz")
     rows = replace(rows, given_weights=read_weights(setting.data / "hiv/pr.exper.weights"))
-    fitted, seconds = timed_fit(rows, "mi3")
-    row("HIV mi3", "s", seconds, fitted.details)
+    fitted, seconds, cpu = timed_fit(rows, "mi3")
+    row("HIV mi3", "s", seconds, "CPU s", cpu, fitted.details)
     pairs, fresh = all_pairs(rows.length), sample(fitted.model, 10**6, chains=50_000, spacing=8, seed=2).alignment
     wanted, found = pair_counts(rows, pairs, rows.weights) / rows.weights.sum(), pair_counts(fresh, pairs) / len(fresh)
     row(

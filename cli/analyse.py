@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from .display import show, working
 from .options import (
     AS_IT_IS,
+    Atoms,
     Chain,
     CheckpointFile,
     Gaps,
@@ -87,6 +88,7 @@ def score(
     structure: Path | None = None,
     alignment: Path | None = None,
     chain: Chain = None,
+    atoms: Atoms = None,
     contact_cutoff: float | None = None,
     min_separation: int | None = None,
     as_json: Json = False,
@@ -101,17 +103,17 @@ def score(
     truth
         A data set's folder, or a model file.
     structure
-        A PDB or mmCIF file.
+        A PDB or mmCIF file, or a list of contacts.
     alignment
         The alignment behind the prediction, to match the structure by. Our own predictions need none.
     contact_cutoff
-        Cβ atoms closer than this, in Å, are in contact. By default the truth's own, or 8.
+        Residues closer than this, in Å, are in contact. By default the truth's own, or 8.
     min_separation
         Pairs fewer columns apart than this are not scored. By default the truth's own, or 6.
     """
     from .. import core, evaluate
 
-    for name, value in {"structure": structure, "alignment": alignment, "chain": chain}.items():
+    for name, value in {"structure": structure, "alignment": alignment, "chain": chain, "atoms": atoms}.items():
         at_most_one(truth=truth, **{name: value})
     limits: dict[str, Any] = {"contact_cutoff": contact_cutoff, "min_separation": min_separation}
     limits = {name: value for name, value in limits.items() if value is not None}
@@ -121,10 +123,33 @@ def score(
             result = evaluate.score(predicted, core.read_truth(truth), **limits)
         elif structure:
             rows = core.read_alignment(alignment) if alignment else None
-            result = evaluate.score_on_structure(predicted, core.read_structure(structure, chain), rows, **limits)
+            result = evaluate.score_on_structure(
+                predicted, core.read_structure(structure, chain, atoms), rows, **limits
+            )
         else:
             raise refuse("give --truth or --structure to score against")
     if as_json:
         show(result.to_json(), as_json)
     else:
         print(result)
+
+
+def convert(
+    source: Path, target: Path, /, *, alphabet: str | None = None, drop_gap_state: bool = False, threads: Threads = None
+) -> None:
+    """Write a model, an alignment, a tree or a prediction in another format.
+
+    Parameters
+    ----------
+    target
+        Its ending names the format. Models: `.npz`, `.braw`, `.raw`, `.params` (plmc), `.dat` (adabmDCA), `.npy` (Mi3).
+    alphabet
+        The letters, in the file's order, for formats that do not store them.
+    drop_gap_state
+        Keep only the residues' parameters, so that the model makes no gaps.
+    """
+    from ..core.io import convert as files
+
+    check_output_file(target, source)
+    with working(threads):
+        files.convert(source, target, alphabet=alphabet, drop_gap_state=drop_gap_state)

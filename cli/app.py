@@ -11,7 +11,7 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError, Parameter
 
-from . import analyse, experiments, plugins, simulate, truths
+from . import analyse, ccm, experiments, plugins, simulate, truths
 from .display import reporting, tell
 from .options import COMMAND_LINE
 
@@ -35,6 +35,7 @@ for place, command in enumerate(
         simulate.verify,
         analyse.contacts,
         analyse.score,
+        analyse.convert,
         plugins.methods,
         experiments.study,
         experiments.report,
@@ -43,6 +44,8 @@ for place, command in enumerate(
 ):
     app.command(command)
     app[command.name[0] if isinstance(command, App) else command.__name__.replace("_", "-")].sort_key = place
+for place, command in enumerate((ccm.ccmgen, ccm.ccmpred), 100):
+    app.command(command, sort_key=place, help_flags=(), version_flags=())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from .display import show, working
 from .options import (
     AS_IN_THE_PAPER,
+    Atoms,
     Chain,
     ContactCutoff,
     Json,
@@ -51,6 +52,7 @@ def run(
     time_limit: TimeLimit = None,
     replicates: Replicates = 5,
     chain: Chain = None,
+    atoms: Atoms = None,
     cutoff: float = 12.0,
     contact_cutoff: ContactCutoff = 8.0,
     min_separation: MinSeparation = 6,
@@ -75,7 +77,7 @@ def run(
     with working(threads):
         results = studies.run(
             reading.read(alignment),
-            core.read_structure(structure, chain),
+            core.read_structure(structure, chain, atoms),
             output,
             methods=[infer.Plugin.find("method", each, time_limit) for each in methods],
             corrections=corrections,

@@ -24,8 +24,12 @@ Seed = Annotated[int | None, Parameter(help="Decides every random number. By def
 Json = Annotated[bool, Parameter(name="--json", help="Print the figures as JSON.")]
 Sweeps = Annotated[int | None, Parameter(help="The burn-in. By default it is measured.", validator=_POSITIVE)]
 Chain = Annotated[str | None, Parameter(help="The structure's chain. By default, the one that matches best.")]
+Atoms = Annotated[
+    Literal["cb", "heavy"] | None,
+    Parameter(help="Measure distances between Cβ atoms, or the nearest heavy atoms; those for RNA by default."),
+]
 Gaps = Annotated[Literal["missing", "state"], Parameter(help="Whether a gap is missing data or one more state.")]
-ContactCutoff = Annotated[float, Parameter(help="Cβ atoms closer than this, in Å, are in contact.")]
+ContactCutoff = Annotated[float, Parameter(help="Residues closer than this, in Å, are in contact.")]
 MinSeparation = Annotated[int, Parameter(help="Pairs fewer columns apart than this are not scored.")]
 MethodName = Annotated[
     str,
@@ -50,6 +54,8 @@ class Reading:
     """Drop rows with a larger share of gaps."""
     max_column_gaps: float = 1.0
     """Then drop columns with a larger share of gaps. Outputs keep the original numbering."""
+    query: str | None = None
+    """First keep only the columns where this row has a residue: its name, or `first`."""
     weights: Path | None = None
     """A file with one weight for each row, in place of those by 80 % identity."""
 
@@ -61,6 +67,7 @@ class Reading:
         weights = self.weights and read_weights(self.weights)
         with about(path):
             alignment = alignment if weights is None else replace(alignment, given_weights=weights)
+            alignment = alignment.query_columns(self.query) if self.query else alignment
             return alignment.filter_gaps(max_row_gaps=self.max_row_gaps, max_column_gaps=self.max_column_gaps)
 
 

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from .display import show, working
 from .options import (
     AS_IT_IS,
+    Atoms,
     Chain,
     CheckpointFile,
     ContactCutoff,
@@ -34,13 +35,14 @@ def fit(
     alignment: Path,
     /,
     *,
-    output: Annotated[Output, Parameter(help="The model: `.npz`, or CCMpred's `.braw`.")],
+    output: Annotated[Output, Parameter(help="The model: `.npz`, or any format of `convert`.")],
     method: MethodName | None = None,
     settings: Settings = (),
     time_limit: TimeLimit = None,
     checkpoint: CheckpointFile = None,
     structure: Path | None = None,
     chain: Chain = None,
+    atoms: Atoms = None,
     cutoff: float | None = None,
     contact_cutoff: ContactCutoff = 8.0,
     min_separation: MinSeparation = 6,
@@ -65,8 +67,8 @@ def fit(
     from ..core.io.models import check_model_path
     from ..synth.fitted import MASK_CUTOFF
 
-    if structure is None and (cutoff, chain) != (None, None):
-        raise refuse("--cutoff and --chain need a --structure")
+    if structure is None and (cutoff, chain, atoms) != (None,) * 3:
+        raise refuse("--cutoff, --chain and --atoms need a --structure")
     check_output_file(output, alignment, structure)
     if alignment.suffix == ".npy":
         if structure or method not in (None, "mi3") or not reading.alphabet:
@@ -88,7 +90,7 @@ def fit(
         check_model_path(output, family.alphabet)
         truth = synth.fitted_truth(
             family,
-            structure and core.read_structure(structure, chain),
+            structure and core.read_structure(structure, chain, atoms),
             cutoff=MASK_CUTOFF if cutoff is None else cutoff,
             contact_cutoff=contact_cutoff,
             min_separation=min_separation,

@@ -7,6 +7,7 @@ from cyclopts import App, Parameter
 
 from .display import show, working
 from .options import (
+    Atoms,
     Chain,
     ContactCutoff,
     Json,
@@ -95,6 +96,7 @@ def random(
     degree: float | None = None,
     structure: Path | None = None,
     chain: Chain = None,
+    atoms: Atoms = None,
     contact_cutoff: ContactCutoff = 8.0,
     alphabet: str = "protein",
     strength: float = 0.3,
@@ -121,8 +123,6 @@ def random(
     entropies
         The least and the greatest column entropy, as shares of ln q.
     """
-    import numpy as np
-
     from .. import core, synth
 
     at_most_one(structure=structure, length=length)
@@ -131,8 +131,7 @@ def random(
     with working(threads):
         graph = 50 if length is None else length
         if structure:
-            first = core.read_structure(structure, chain).chains[0]
-            graph = first.contact_map(np.arange(len(first.sequence)), contact_cutoff)
+            graph = core.read_structure(structure, chain, atoms).own_contacts(contact_cutoff)
         truth = synth.random_truth(
             graph,
             alphabet=alphabet,
@@ -155,6 +154,7 @@ def derive(
     cutoff: float | None = None,
     structure: Path | None = None,
     chain: Chain = None,
+    atoms: Atoms = None,
     coupling_scale: float = 1.0,
     temperature: float = 1.0,
     keep_frequencies: bool = False,
@@ -196,7 +196,7 @@ def derive(
         truth = parent = core.read_truth(model)
         seed = resolve_seed(seed)
         if mask or structure or cutoff is not None:
-            truth = synth.masked(truth, cutoff, structure and core.read_structure(structure, chain))
+            truth = synth.masked(truth, cutoff, structure and core.read_structure(structure, chain, atoms))
         if (temperature, coupling_scale) != (1, 1):
             truth = synth.scaled(truth, temperature=temperature, couplings=coupling_scale)
         if keep_frequencies:

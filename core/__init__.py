@@ -18,7 +18,7 @@ from .lattice import LatticeProtein
 from .model import PottsModel
 from .numbering import Numbering
 from .prediction import Prediction
-from .structure import Chain, Structure
+from .structure import Chain, ContactList, Structure
 from .tree import Tree
 from .truth import Model, Truth
 
@@ -29,6 +29,7 @@ __all__ = [
     "Alignment",
     "Alphabet",
     "Chain",
+    "ContactList",
     "ContactMap",
     "LatticeProtein",
     "Model",

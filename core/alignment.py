@@ -13,8 +13,8 @@ from . import progress
 from .alphabet import INVALID, Alphabet, recognise
 from .errors import PottsbenchError
 from .numbering import Numbering
+from .row_text import RowText
 
-MAX_LENGTH = 20_000
 WEIGHT_IDENTITY = 0.8
 
 
@@ -42,8 +42,6 @@ class Alignment:
     ) -> None:
         if codes.ndim != 2 or codes.size == 0:
             raise PottsbenchError("an alignment needs at least one row and one column")
-        if codes.shape[1] > MAX_LENGTH:
-            raise PottsbenchError(f"L = {codes.shape[1]:,} is above the limit of {MAX_LENGTH:,} columns")
         if codes.min() < 0 or codes.max() > alphabet.gap:
             raise PottsbenchError(f"letter codes must lie between 0 and {alphabet.gap}")
         names = default_names(len(codes)) if names is None else tuple(names)
@@ -64,31 +62,31 @@ class Alignment:
 
     @classmethod
     def from_rows(
-        cls, rows: Sequence[str], names: Sequence[str] | None = None, alphabet: Alphabet | str | None = None
+        cls, rows: Sequence[str] | RowText, names: Sequence[str] | None = None, alphabet: Alphabet | str | None = None
     ) -> "Alignment":
         """Encode rows of text. The alphabet is recognised unless it is given."""
 
         def describe(row: int) -> str:
             return f"row {row + 1}" + (f" ({names[row][:40]})" if names and names[row] else "")
 
-        if not any(rows):
+        text = rows if isinstance(rows, RowText) else RowText.of(rows)
+        lengths = text.lengths
+        if not text.characters:
             raise PottsbenchError("there are no sequences")
-        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-        length = int(np.sort(lengths)[len(rows) // 2])
+        length = int(np.sort(lengths)[len(lengths) // 2])
         if len(odd := np.flatnonzero(lengths != length)):
             usual = int(np.argmax(lengths == length))
             raise PottsbenchError(
                 f"{describe(odd[0])} has {lengths[odd[0]]} columns, but {describe(usual)} has {length}"
             )
-        characters = "".join(rows).encode("ascii", "backslashreplace")
-        alphabet = Alphabet.of(alphabet) if alphabet else recognise(characters)
-        codes = characters.translate(alphabet.codes)
+        alphabet = Alphabet.of(alphabet) if alphabet else recognise(text.characters)
+        codes = text.characters.translate(alphabet.codes)
         if (position := codes.find(INVALID)) >= 0:
-            row, column = divmod(position, length)
+            (row, column), found = divmod(position, length), chr(text.characters[position])
             raise PottsbenchError(
-                f"{describe(row)}, column {column + 1}: {rows[row][column]!r} is not in the alphabet {alphabet.letters}"
+                f"{describe(row)}, column {column + 1}: {found!r} is not in the alphabet {alphabet.letters}"
             )
-        return cls(np.frombuffer(codes, np.uint8).reshape(len(rows), length), alphabet, names)
+        return cls(np.frombuffer(codes, np.uint8).reshape(-1, length), alphabet, names)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -121,18 +119,32 @@ class Alignment:
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:
-        """1 / the number of rows, itself included, with at least 80 % identity to a row.
+        """Those given, or else `weights_at` 80 % identity."""
+        return self.weights_at(WEIGHT_IDENTITY)
+
+    def weights_at(self, identity: float) -> NDArray[np.float64]:
+        """1 / the number of rows, itself included, with at least that identity to a row.
 
         A gap matches a gap, but columns with no residue at all do not count.
         """
         from ..engine.counting import neighbour_counts
 
+        if not 0 <= identity <= 1:
+            raise PottsbenchError(f"an identity must lie between 0 and 1, not {identity}")
         columns = self.without_empty_columns().by_column
-        least = math.ceil(round(WEIGHT_IDENTITY * len(columns), 6))
         with progress.task("Weighting rows", 1) as advance:
-            weights = 1 / neighbour_counts(columns, least, advance)
+            weights = 1 / neighbour_counts(columns, math.ceil(round(identity * len(columns), 6)), advance)
         weights.flags.writeable = False
         return weights
+
+    def query_columns(self, query: str) -> "Alignment":
+        """The columns where one row has a residue. It is the first row whose name, or first word, is `query`."""
+        rows = [
+            row for row, name in enumerate(self.names) if query in (name, *name.split()[:1], name.partition("/")[0])
+        ]
+        if not rows and query != "first":
+            raise PottsbenchError(f"no row is named {query!r}; `first` means the first row")
+        return self.select_columns(self.codes[rows[0] if rows else 0] != self.alphabet.gap)
 
     def select_rows(self, kept: NDArray[Any] | slice) -> "Alignment":
         names = [self.names[row] for row in np.arange(len(self))[kept].tolist()]

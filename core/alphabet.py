@@ -28,7 +28,7 @@ class Alphabet:
     letters: str
 
     def __post_init__(self) -> None:
-        allowed = set(string.ascii_uppercase + string.digits + "!$%&+=@^_")
+        allowed = set(string.ascii_uppercase + string.digits + "!$&+=@^_")
         if not set(self.residues) <= allowed or len(set(self.letters)) != len(self.letters):
             raise PottsbenchError(f"an alphabet needs distinct capital letters or digits, not {self.letters!r}")
         if not 2 <= len(self) <= MAX_STATES:
@@ -54,6 +54,22 @@ class Alphabet:
     def gap(self) -> int:
         """The code of a gap, whether it is a state or missing data."""
         return len(self.residues)
+
+    @property
+    def has_gap_state(self) -> bool:
+        return self.letters.endswith(GAP)
+
+    @property
+    def gap_first(self) -> str:
+        """The letters in the order that most other programs have."""
+        return GAP * self.has_gap_state + self.residues
+
+    def standard(self) -> "Alphabet":
+        """In the usual order, if these are the letters of protein, RNA or DNA."""
+        usual = next(
+            (each.letters for each in (PROTEIN, RNA, DNA) if set(each.letters) == set(self.residues)), self.residues
+        )
+        return Alphabet(usual + GAP * self.has_gap_state)
 
     def with_gap_state(self) -> "Alphabet":
         return Alphabet(self.residues + GAP)
@@ -83,22 +99,32 @@ RNA = Alphabet("ACGU")
 DNA = Alphabet("ACGT")
 
 
+def class_alphabet(size: int) -> Alphabet:
+    """A, B, C and so on, for states that are no residues."""
+    if size > MAX_STATES:
+        raise PottsbenchError(f"{size} states are more than the limit of {MAX_STATES}")
+    return Alphabet((string.ascii_uppercase + string.digits)[:size])
+
+
 def recognise(characters: bytes) -> Alphabet:
     """Nucleotides, protein, or a reduced alphabet written as ABC… or in digits."""
-    sample = characters[:: 1 + len(characters) // 1_000_000].upper()
+    # The odd stride passes through every column of a large alignment.
+    sample = characters[:: 1 if len(characters) < 2**20 else 2 * (len(characters) // 2**19) + 1].upper()
     counts = np.bincount(np.frombuffer(sample, np.uint8), minlength=256)
 
     def count(letters: str) -> int:
         return int(counts[list(letters.encode())].sum())
 
-    letters, everything = count(string.ascii_uppercase), characters.upper()
-    present = "".join(c for c in string.digits + string.ascii_uppercase if c.encode() in everything)
-    if len(present) > 1 and present.isdigit():
-        return Alphabet(present)
-    if set(present) <= set(_NUCLEOTIDE_CODES) and count("ACGTUNX") >= 0.95 * letters:
+    def present(among: str) -> str:
+        return "".join(c for c in among if count(c) or c.encode() in characters or c.lower().encode() in characters)
+
+    letters, odd = count(string.ascii_uppercase), count("BJOUZ")
+    if not letters and len(digits := present(string.digits)) > 1:
+        return Alphabet(digits)
+    if count(_NUCLEOTIDE_CODES) == letters and count("ACGTUNX") >= 0.95 * letters:
         return RNA if count("U") > count("T") else DNA
-    if count("BJOUZ") > 0.02 * letters and string.ascii_uppercase.startswith(present):
-        return Alphabet(present)
-    if count("BJOUZ") > 0.05 * letters + 10:
-        raise PottsbenchError(f"the letters {present} are not protein, RNA or DNA; give the alphabet (--alphabet)")
+    if odd > 0.02 * letters and string.ascii_uppercase.startswith(used := present(string.ascii_uppercase)):
+        return Alphabet(used)
+    if odd > 0.05 * letters + 10:
+        raise PottsbenchError("the letters are not those of protein, RNA or DNA; give the alphabet (--alphabet)")
     return PROTEIN

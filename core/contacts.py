@@ -18,12 +18,14 @@ class ContactMap:
 
     positions: (L, 3) in Å, NaN for unresolved columns; None if contacts were given as a list.
     possible: (L, L), the pairs that could touch in any fold, where a lattice limits them.
+    atom_distances: (L, L), between the nearest heavy atoms, where those count instead of the positions.
     """
 
     touching: NDArray[np.bool_]
     resolved: NDArray[np.bool_]
     positions: NDArray[np.float64] | None = None
     possible: NDArray[np.bool_] | None = None
+    atom_distances: NDArray[np.float64] | None = None
 
     @classmethod
     def from_positions(cls, positions: NDArray[np.float64], cutoff: float = CONTACT_CUTOFF) -> "ContactMap":
@@ -37,8 +39,8 @@ class ContactMap:
 
     @cached_property
     def distances(self) -> NDArray[np.float64] | None:
-        if self.positions is None:
-            return None
+        if self.positions is None or self.atom_distances is not None:
+            return self.atom_distances
         return np.sqrt(sum(np.square(axis[:, None] - axis) for axis in self.positions.T))
 
     def within(self, cutoff: float) -> NDArray[np.bool_]:
@@ -59,4 +61,5 @@ class ContactMap:
             self.resolved[order],
             None if self.positions is None else self.positions[order],
             None if self.possible is None else self.possible[both],
+            None if self.atom_distances is None else self.atom_distances[both],
         )

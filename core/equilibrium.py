@@ -26,7 +26,7 @@ class Equilibrium:
     probes: those chains, after the burn-in.
     """
 
-    sampler: Sampler
+    model: Model
     burn_in: int
     mixed: bool | None
     probes: NDArray[np.uint8]
@@ -37,16 +37,18 @@ class Equilibrium:
         sampler, kept = model.sampler, model.measured
         if sweeps is None:
             if "probes" not in kept:
-                kept["burn_in"], kept["mixed"], kept["probes"] = _measure_burn_in(sampler)
-            return kept.setdefault(
-                "equilibrium", cls(sampler, int(kept["burn_in"]), bool(kept["mixed"]), kept["probes"])
-            )
+                kept["burn_in"], kept["mixed"], kept["probes"] = _measure_burn_in(model)
+            return kept.setdefault("equilibrium", cls(model, int(kept["burn_in"]), bool(kept["mixed"]), kept["probes"]))
         require_at_least("the number of sweeps", sweeps, 1)
-        return cls(sampler, sweeps, None, _run_chains(sampler, _probe_count(sampler), sweeps, _PROBE_SEED, "probe"))
+        return cls(model, sweeps, None, _run_chains(model, _probe_count(sampler), sweeps, _PROBE_SEED, "probe"))
+
+    @property
+    def sampler(self) -> Sampler:
+        return self.model.sampler
 
     def draw(self, count: int, seed: int, purpose: str) -> NDArray[np.uint8]:
         """The ends of `count` independent chains. Row k does not depend on `count`."""
-        return _run_chains(self.sampler, count, self.burn_in, seed, purpose)
+        return _run_chains(self.model, count, self.burn_in, seed, purpose)
 
     def extend(self, chains: NDArray[np.uint8], count: int, spacing: int, seed: int, purpose: str) -> NDArray[np.uint8]:
         """`count` rows taken along chains that are at equilibrium, at most `spacing` sweeps apart.
@@ -90,20 +92,27 @@ def _require_room(sampler: Sampler, count: int) -> None:
     require_memory(count * (6 * sampler.length + 300), f"a sample of N = {count:,}")
 
 
-def _run_chains(sampler: Sampler, count: int, sweeps: int, seed: int, purpose: str) -> NDArray[np.uint8]:
+def _run_chains(model: Model, count: int, sweeps: int, seed: int, purpose: str) -> NDArray[np.uint8]:
+    sampler = model.sampler
     _require_room(sampler, count)
-    chains = random_rows(sampler, count, seed, purpose)
+    chains = random_rows(sampler, count, seed, purpose, model.measured.get("start"))
     with progress.task("Sampling", chains.size * sweeps) as advance:
         sampler.sweep(chains, sweeps, streams.stream_keys(seed, purpose, count), advance)
     return chains
 
 
-def random_rows(sampler: Sampler, count: int, seed: int, purpose: str) -> NDArray[np.uint8]:
-    """Uniformly random letters, for chains to start from."""
+def random_rows(
+    sampler: Sampler, count: int, seed: int, purpose: str, frequencies: NDArray[np.floating] | None = None
+) -> NDArray[np.uint8]:
+    """Letters for chains to start from: uniform, or independent with these (L, q) frequencies."""
     keys = streams.stream_keys(seed, f"{purpose} start", count)
     rows = np.empty((count, sampler.length), np.uint8)
     for site in range(sampler.length):
-        rows[:, site] = streams.mix(streams.skip(keys, site)) % np.uint64(sampler.states)
+        draws = streams.mix(streams.skip(keys, site))
+        if frequencies is None:
+            rows[:, site] = draws % np.uint64(sampler.states)
+        else:
+            rows[:, site] = np.searchsorted(np.cumsum(frequencies[site])[:-1], draws / 2.0**64)
     return rows
 
 
@@ -112,11 +121,11 @@ def _probe_count(sampler: Sampler) -> int:
     return max(256, 8192 // sampler.length)
 
 
-def _measure_burn_in(sampler: Sampler) -> tuple[int, bool, NDArray[np.uint8]]:
+def _measure_burn_in(model: Model) -> tuple[int, bool, NDArray[np.uint8]]:
     """Double the sweeps until a chain is no more like itself halfway than it is like another chain."""
-    sweeps, mixed = 8, False
+    sampler, sweeps, mixed = model.sampler, 8, False
     with progress.task("Checking that chains mix"):
-        chains = _run_chains(sampler, _probe_count(sampler), sweeps, _PROBE_SEED, "probe")
+        chains = _run_chains(model, _probe_count(sampler), sweeps, _PROBE_SEED, "probe")
         while not mixed and sweeps < LONGEST_BURN_IN:
             past = chains.copy()
             sampler.sweep(chains, sweeps, streams.stream_keys(_PROBE_SEED, f"probe {sweeps}", len(chains)))

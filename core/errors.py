@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+_LIBRARIES = 3e8  # the bytes that Python, NumPy and Numba take
+
 
 class PottsbenchError(ValueError):
     """Bad input or an impossible request. The message is one line that names the place and the cause."""
@@ -32,5 +34,6 @@ def memory_limit() -> float:
 
 def require_memory(size: float, job: str) -> None:
     """Refuse at once a job that cannot fit."""
+    size += _LIBRARIES
     if size > (limit := memory_limit()):
         raise PottsbenchError(f"{job} needs about {size / 1e9:,.0f} GB of memory; there are {limit / 1e9:,.0f} GB")

@@ -12,6 +12,9 @@ from .alphabet import Alphabet
 from .errors import PottsbenchError, require_memory
 from .numbering import Numbering
 
+ABSENT_FIELD = -1e4
+"""The field of a state that a site lacks."""
+
 _LARGEST_PARAMETER = 1e20
 
 
@@ -58,6 +61,29 @@ class PottsModel:
             array.flags.writeable = False
         vars(self).update(arrays, alphabet=alphabet, numbering=numbering)
 
+    @classmethod
+    def in_order(
+        cls, letters: str, fields: Any, pairs: Any, couplings: Any, numbering: Numbering | None = None
+    ) -> "PottsModel":
+        """Take arrays whose states are `letters`, with the gap anywhere. Pairs that are all zero are left out."""
+        alphabet = Alphabet.of(letters).standard()
+        order, kept = (
+            np.array([letters.upper().index(letter) for letter in alphabet.letters]),
+            np.any(couplings, axis=(1, 2)),
+        )
+        return cls(alphabet, fields[:, order], pairs[kept], couplings[kept][:, order[:, None], order], numbering)
+
+    def arrays_in_order(self, letters: str, dense: bool = False) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The fields and couplings of these letters. If `dense`, there is a block for every pair i < j."""
+        order = np.array([self.alphabet.letters.index(letter) for letter in letters])
+        couplings = self.couplings[:, order[:, None], order]
+        if dense:
+            is_listed = self.pair_matrix(np.ones(len(self.pairs), bool))[np.triu_indices(self.length, 1)]
+            require_memory(16 * len(is_listed) * len(order) ** 2, f"every pair of a model with L = {self.length}")
+            listed, couplings = couplings, np.zeros((len(is_listed), len(order), len(order)), np.float32)
+            couplings[is_listed] = listed
+        return self.fields[:, order], couplings
+
     def __repr__(self) -> str:
         return f"<PottsModel of {self.length} sites and {len(self.pairs)} coupled pairs over {self.alphabet.letters}>"
 
@@ -67,7 +93,7 @@ class PottsModel:
 
     @cached_property
     def measured(self) -> dict[str, Any]:
-        """What `Equilibrium` has found out about it."""
+        """What `Equilibrium` has found out about it; and `start`, if a fit says where its chains should start."""
         return {}
 
     @cached_property
@@ -124,13 +150,21 @@ class PottsModel:
             return self
         if not set(alphabet.letters) <= set(self.alphabet.letters):
             raise PottsbenchError(f"a model over {self.alphabet.letters} has no values for {alphabet.letters}")
-        kept = np.array([self.alphabet.letters.index(letter) for letter in alphabet.letters])
-        return replace(
-            self,
-            alphabet=alphabet,
-            fields=self.fields[:, kept],
-            couplings=self.couplings[:, kept[:, None], kept],
-        )
+        fields, couplings = self.arrays_in_order(alphabet.letters)
+        return replace(self, alphabet=alphabet, fields=fields, couplings=couplings)
+
+    def select_sites(self, kept: NDArray[np.bool_]) -> "PottsModel":
+        """As if the other sites were missing data. The sites keep their column numbers."""
+        if kept.all():
+            return self
+        within = kept[self.pairs].all(axis=1)
+        pairs = (np.cumsum(kept) - 1)[self.pairs[within]]
+        return PottsModel(self.alphabet, self.fields[kept], pairs, self.couplings[within], self.numbering.select(kept))
+
+    def likeliest_letters(self) -> str:
+        """The residue with the largest field in each original column, and a gap in the dropped ones."""
+        codes = self.fields[:, : self.alphabet.gap].argmax(axis=1).astype(np.uint8)
+        return self.alphabet.decode(self.numbering.spread_rows(codes[None], self.alphabet.gap))
 
     def masked(self, mask: NDArray[np.bool_]) -> "PottsModel":
         """Only the couplings that the (L, L) `mask` allows, as they are in the zero-sum gauge."""

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from .errors import PottsbenchError
 
+MAX_LENGTH = 20_000
+
 
 @dataclass(frozen=True, eq=False)
 class Numbering:
@@ -17,6 +19,8 @@ class Numbering:
     span: int
 
     def __post_init__(self) -> None:
+        if self.span > MAX_LENGTH:
+            raise PottsbenchError(f"L = {self.span:,} is above the limit of {MAX_LENGTH:,} columns")
         if (np.diff([-1, *self.columns.tolist(), self.span]) <= 0).any():
             raise PottsbenchError(f"column numbers must rise, and lie within the {self.span} original columns")
 
@@ -28,7 +32,7 @@ class Numbering:
 
     @classmethod
     def plain(cls, length: int) -> "Numbering":
-        return cls(np.arange(length), length)
+        return cls(np.arange(min(length, MAX_LENGTH)), length)
 
     def select(self, kept: NDArray[Any]) -> "Numbering":
         return Numbering(self.columns[kept], self.span)

@@ -32,9 +32,7 @@ class Prediction:
     @classmethod
     def of(cls, model: PottsModel) -> "Prediction":
         """A model's own coupling norms, uncorrected."""
-        likeliest = model.fields[:, : model.alphabet.gap].argmax(axis=1).astype(np.uint8)
-        sequence = model.alphabet.decode(model.numbering.spread_rows(likeliest[None], model.alphabet.gap))
-        return cls(model.numbering.spread_matrix(model.coupling_norms(), np.nan), sequence, model)
+        return cls(model.numbering.spread_matrix(model.coupling_norms(), np.nan), model.likeliest_letters(), model)
 
     def scores_over(self, span: int) -> NDArray[np.float64]:
         """The scores for an alignment of `span` columns; an error if they are for another."""

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from .alignment import Alignment
 from .alphabet import PROTEIN, Alphabet
 from .contacts import CONTACT_CUTOFF, ContactMap
 from .errors import PottsbenchError
+from .numbering import Numbering
 from .statistics import site_counts, site_frequencies
 
 _logger = logging.getLogger(__name__)
@@ -28,17 +29,46 @@ class Chain:
 
     positions: (n, 3), in Å; Cβ, or Cα where there is none, and C1' for nucleotides.
     breaks: (n,), whether residues are missing just before each one.
+    atoms: each residue's heavy atoms, if the nearest of those decide its contacts.
     """
 
     name: str
     sequence: str
     positions: NDArray[np.float64]
     breaks: NDArray[np.bool_]
+    atoms: list[NDArray[np.float64]] | None = None
 
     def contact_map(self, residues: NDArray[np.int64], cutoff: float = CONTACT_CUTOFF) -> ContactMap:
         """The contacts among columns, given each column's residue or -1."""
         positions = np.where(residues[:, None] >= 0, self.positions[residues], np.nan)
-        return ContactMap.from_positions(positions, cutoff)
+        contacts = ContactMap.from_positions(positions, cutoff)
+        if self.atoms is None:
+            return contacts
+        from scipy.spatial.distance import cdist
+
+        atoms = [self.atoms[residue] if residue >= 0 else np.full((1, 3), np.nan) for residue in residues]
+        every, starts = np.concatenate(atoms), np.cumsum([0, *map(len, atoms[:-1])])
+        nearest = np.array([np.minimum.reduceat(cdist(own, every).min(axis=0), starts) for own in atoms])
+        return replace(contacts, atom_distances=nearest).at_cutoff(cutoff)
+
+
+@dataclass(frozen=True, eq=False)
+class ContactList:
+    """Stands in for a structure. `pairs` are 0-based, in an alignment's original columns."""
+
+    pairs: NDArray[np.int64]
+    name: str = "the contact list"
+
+    def contact_map(self, alignment: Alignment, *, cutoff: float = CONTACT_CUTOFF) -> ContactMap:
+        numbering = alignment.numbering
+        if self.pairs.max() >= numbering.span:
+            raise PottsbenchError(
+                f"{self.name}: position {self.pairs.max() + 1} is beyond the {numbering.span} columns"
+            )
+        return ContactMap.from_pairs(numbering.span, self.pairs).reordered(numbering.columns)
+
+    def own_contacts(self, cutoff: float = CONTACT_CUTOFF) -> ContactMap:
+        return ContactMap.from_pairs(Numbering.plain(int(self.pairs.max()) + 1).span, self.pairs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +87,10 @@ class Structure:
             alignment.length,
         )
         return chain.contact_map(residues, cutoff)
+
+    def own_contacts(self, cutoff: float = CONTACT_CUTOFF) -> ContactMap:
+        """With a column for each residue of the first chain."""
+        return self.chains[0].contact_map(np.arange(len(self.chains[0].sequence)), cutoff)
 
     def match(self, alignment: Alignment) -> tuple[Chain, NDArray[np.int64]]:
         """The best chain, and each column's residue in it or -1. No row needs to be the chain's sequence."""

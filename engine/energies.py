@@ -16,9 +16,10 @@ def energies(
 ) -> NDArray[np.float64]:
     """For sequences by column, shape (L, N), whose letters are all below q."""
     result = np.zeros(columns.shape[1])
-    arrays = [np.require(each, requirements="CW") for each in (fields, pairs, couplings)]
+    # Writable copies, so that one compiled version serves all callers.
+    fields, pairs, couplings = (np.require(each, requirements=("C", "W")) for each in (fields, pairs, couplings))
     for_each(
-        lambda rows: _subtract_terms(np.array(columns[:, rows], order="C"), *arrays, result[rows]),
+        lambda rows: _subtract_terms(np.array(columns[:, rows], order="C"), fields, pairs, couplings, result[rows]),
         shares(len(result), 256, _BLOCK),
     )
     return result

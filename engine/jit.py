@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numba.core import config, event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 

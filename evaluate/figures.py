@@ -107,7 +107,8 @@ def fold_and_trees(results: Results) -> Figure:
     figure = Figure((WIDTH, 3.2))
     trees, truth = results.data["trees"], results.data["truth"]
     grid = figure.add_gridspec(1, 1 + len(trees), width_ratios=[1.6] + [1] * len(trees))
-    _draw_fold(figure.add_subplot(grid[0], projection="3d"), truth)
+    if truth["positions"]:
+        _draw_fold(figure.add_subplot(grid[0], projection="3d"), truth)
     for place, (condition, text) in enumerate(trees.items(), 1):
         tree, axes = newick.parse(text), figure.add_subplot(grid[place])
         depths = tree.depths * results.rows("alignments", condition=condition)[0]["rate"]

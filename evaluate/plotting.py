@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 WIDTH = 9.6
 PER_COLUMN = "Predictions per column"
@@ -53,5 +54,7 @@ def margin(figure: dict[str, Any]) -> float:
 def plain_log_axis(axis: Any) -> None:
     """Ticks as ordinary numbers, since the style turns mathematical text off."""
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    low, high = axis.get_data_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")

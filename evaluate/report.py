@@ -21,7 +21,7 @@ def render_report(results: Results) -> str:
             rows = [row and row.get(key) for row in rows]
         if None in rows:
             return "–"
-        return with_interval(interval(rows if len(set(rows)) > 1 else rows[:1]), digits)
+        return with_interval(interval(rows), digits)
 
     page = template(
         "report.html.jinja", summary=summary, with_interval=with_interval, correction_label=correction_label

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import Alignment, ContactMap, PottsbenchError, PottsModel, Prediction, Structure, Truth
+from ..core import Alignment, ContactList, ContactMap, PottsbenchError, PottsModel, Prediction, Structure, Truth
 from ..core.contacts import CONTACT_CUTOFF, MIN_SEPARATION
 from ..core.errors import require_at_least
 from ..core.statistics import agreement
@@ -87,14 +87,17 @@ def score(
 
 def score_on_structure(
     prediction: Prediction,
-    structure: Structure,
+    structure: Structure | ContactList,
     alignment: Alignment | None = None,
     *,
     contact_cutoff: float = CONTACT_CUTOFF,
     min_separation: int = MIN_SEPARATION,
 ) -> Score:
     """Columns are matched to residues by the `alignment`, or else by the sequence that the prediction holds."""
-    if alignment is None:
+    if alignment is None and isinstance(structure, ContactList):
+        span = max(len(prediction.scores), (structure.pairs.max() + 1) * prediction.is_list)
+        alignment = Alignment.from_rows(["A" * span])
+    elif alignment is None and isinstance(structure, Structure):
         sequence = prediction.sequence or structure.chains[0].sequence
         if not prediction.sequence and (len(structure.chains) > 1 or len(sequence) != len(prediction.scores)):
             raise PottsbenchError(
@@ -102,6 +105,7 @@ def score_on_structure(
                 "give the alignment it was made from (--alignment)"
             )
         alignment = Alignment.from_rows([sequence])
+    assert alignment is not None
     contacts, columns = structure.contact_map(alignment, cutoff=contact_cutoff), alignment.numbering.columns
     scored = scored_pairs(columns, contacts, min_separation)
     scores = prediction.scores_over(alignment.numbering.span)[np.ix_(columns, columns)]

@@ -11,14 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Alignment, PottsModel, meff, progress
-from ..core.equilibrium import Equilibrium
+from ..core.alphabet import class_alphabet
+from ..core.equilibrium import random_rows
 from ..core.errors import require_at_least, require_positive
+from ..core.model import ABSENT_FIELD
 from ..core.statistics import pair_counts, site_frequencies
 from ..engine.streams import stream_keys
 from .checkpoint import Checkpoint
 from .contract import Inference, Mask, pairs_of
 from .learning import moments
-from .reduction import Reduction, class_alphabet
+from .reduction import Reduction
 
 if TYPE_CHECKING:
     from ..engine.clusters import Penalty
@@ -28,7 +30,6 @@ Doubles = NDArray[np.float64]
 Sites = tuple[int, ...]
 
 _THRESHOLD_STEP = 1.25
-_ABSENT = -1e4  # the field of a class that a site lacks
 _CHAINS = 2000
 
 
@@ -43,7 +44,7 @@ def ace(
     least_frequency: float = 0.05,
     entropy_share: float | None = None,
     tolerance: float = 1.0,
-    max_work: float = 3e7,
+    max_work: float = 1e7,
     max_sequences: int = 50_000,
 ) -> Inference:
     """Adaptive cluster expansion: sums exact fits of the small groups of sites that add most to the entropy.
@@ -87,7 +88,9 @@ def expand(
 ) -> tuple[PottsModel, dict[str, Any]]:
     """Fit frequencies that come from `rows` sequences, where site i has `sizes[i]` states, the commonest first."""
     exists = np.arange(target.sites.shape[1]) < sizes[:, None]
-    template = PottsModel(class_alphabet(exists.shape[1]), np.where(exists, 0, _ABSENT), target.pairs, 0 * target.joint)
+    template = PottsModel(
+        class_alphabet(exists.shape[1]), np.where(exists, 0, ABSENT_FIELD), target.pairs, 0 * target.joint
+    )
     flat = np.concatenate([target.sites.ravel(), target.joint.ravel()], dtype=np.float64)
     expansion = _Expansion(template, sizes, flat, penalty, limits.max_sequences)
     saved = Checkpoint(checkpoint, flat, target.pairs, penalty, limits, seed)
@@ -126,8 +129,7 @@ class _Judge:
         seed: int,
     ) -> None:
         self._target, self._exists, self._rows, self._penalty, self._seed = target, exists, rows, penalty, seed
-        independent = PottsModel(template.alphabet, np.log(np.maximum(target.sites, 1e-30)))
-        self._start = Equilibrium.of(independent, 1).draw(_CHAINS, seed, "ace")
+        self._start = random_rows(template.sampler, _CHAINS, seed, "ace", target.sites)
         self._chains, self._sweeps = self._start, 0
 
     def errors(self, model: PottsModel, tolerance: float) -> list[float]:
@@ -209,10 +211,10 @@ class _Expansion:
                     entropy += part.entropy
                     self._known[part.places] += part.parameters
             states = len(self._template.alphabet)
-            total, *change = solve(
+            total, places, change = solve(
                 self._sizes, np.array(sites), self._pair_of, states, self._target, self._penalty, self._known
             )
-            self.clusters[sites] = _Cluster(total - entropy, *change)
+            self.clusters[sites] = _Cluster(total - entropy, places, change)
             self.work += self._sequences(sites)
         return self.clusters[sites]
 

@@ -28,7 +28,7 @@ class Checkpoint:
         self._path, self._saved_at = path, time.monotonic()
         digest = hashlib.sha256(__version__.encode())
         for each in inputs if path else ():
-            digest.update(np.ascontiguousarray(each) if isinstance(each, np.ndarray) else repr(each).encode())
+            digest.update(np.ascontiguousarray(each).data if isinstance(each, np.ndarray) else repr(each).encode())
         self._fingerprint = digest.hexdigest()
 
     def load(self) -> dict[str, Any]:

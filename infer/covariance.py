@@ -10,7 +10,7 @@ from ..core.errors import require_at_least, require_memory, require_positive
 from ..core.statistics import all_pairs, pair_counts, site_frequencies
 from .contract import Inference, Mask, pairs_of
 
-Floats = NDArray[np.float32]
+Floats = NDArray[Any]  # float32, which NumPy's annotations lose in arithmetic
 
 
 def mf(
@@ -46,7 +46,7 @@ def gaussian(
 
     The shrinkage is 4.5 / √M by default. The lasso penalises each entry that joins two sites; PSICOV's l1 is 0.001.
     """
-    shrinkage = 4.5 / meff(alignment) ** 0.5 if shrinkage is None else shrinkage
+    shrinkage = 4.5 / float(np.sqrt(meff(alignment))) if shrinkage is None else shrinkage
     require_positive("shrinkage", shrinkage)
     require_at_least("l1", l1, 0)
     require_at_least("max_iterations", max_iterations, 1)

@@ -42,6 +42,8 @@ class Schedule:
     rate: float = 0.1
     updates: int = 1
     """Steps taken from each sample of the chains. All but the first reweight it, instead of sampling again."""
+    keep_start: bool = False
+    """Whether the model keeps the data's site frequencies, for its chains to start from."""
     restart_from: Alignment | None = field(default=None, repr=False)
     """Rows without gaps, from which the chains start afresh at each step."""
 
@@ -62,6 +64,7 @@ def moments(
 ) -> "Moments":
     """Weighted frequencies with one pseudocount, for a likelihood less `penalty`·‖J‖².
 
+    The pseudocount is added at each site on its own, as in Mi3; a whole random row would couple all rare letters.
     Missing data would give a pair other margins than its sites have, which no model can match. So each pair
     keeps the correlations of its own rows, on top of the sites' frequencies. `sizes` limits each site's states.
     """
@@ -71,16 +74,13 @@ def moments(
     states, pseudocount = len(alignment.alphabet), 1 / (meff(alignment) + 1)
     require_memory(16 * 4 * len(pairs) * states**2, f"a likelihood fit with L = {alignment.length}")
     limits = np.full((alignment.length, 1), states) if sizes is None else sizes[:, None]
-    uniform = ((np.arange(states) < limits) / limits).astype(np.float32)
-    sites = site_frequencies(alignment, alignment.weights).astype(np.float32)
-    counts = pair_counts(alignment, pairs, alignment.weights)
-    joint = connected_correlations(counts) + _independent(sites, pairs)
-    return Moments(
-        (1 - pseudocount) * sites + pseudocount * uniform,
-        pairs,
-        (1 - pseudocount) * joint + pseudocount * _independent(uniform, pairs),
-        2 * penalty / (counts.sum(axis=(1, 2)) + 1),
+    uniform = (np.arange(states) < limits) / limits
+    sites = ((1 - pseudocount) * site_frequencies(alignment, alignment.weights) + pseudocount * uniform).astype(
+        np.float32
     )
+    counts = pair_counts(alignment, pairs, alignment.weights)
+    joint = (1 - pseudocount) ** 2 * connected_correlations(counts) + _independent(sites, pairs)
+    return Moments(sites, pairs, joint, 2 * penalty / (counts.sum(axis=(1, 2)) + 1))
 
 
 def _independent(sites: Floats, pairs: NDArray[np.int32]) -> Floats:
@@ -185,6 +185,8 @@ def learn(
             state.round_steps, state.round_distance, state.rounds = 0, 0.0, state.rounds + 1
     count = state.round_steps
     model = PottsModel(alphabet, state.field_sum / count, target.pairs, state.coupling_sum / count).zero_sum()
+    if schedule.keep_start:
+        model.measured["start"] = target.sites
     verdict = _check_fresh_samples(model, target, seed)
     if gradient >= schedule.tolerance:
         verdict["reason"] = f"the gradient was still {gradient:.1%} of the first after {state.steps} steps"

@@ -18,7 +18,7 @@ from .learning import Schedule, learn, moments
 from .reduction import Reduction
 from .registry import Plugin
 
-_MI3 = Schedule(chains=10_000, sweeps=2, tolerance=0.005, max_steps=1550, updates=4)
+_MI3 = Schedule(chains=10_000, sweeps=1, tolerance=0.015, max_steps=1550, updates=2, keep_start=True)
 
 
 def pcd(
@@ -68,7 +68,7 @@ def mi3(
     mask: Mask | None = None,
     seed: int = 0,
     checkpoint: Path | None = None,
-    coupling_penalty: float = 0.5,
+    coupling_penalty: float = 0.1,
     states: int | None = None,
     chains: int = _MI3.chains,
     sweeps: int = _MI3.sweeps,
@@ -79,13 +79,20 @@ def mi3(
 ) -> Inference:
     """Mi3's quasi-Newton fit: up to `updates` steps from each sample, by reweighting it.
 
+    As in Mi3, the model's chains start from independent sites at the data's frequencies. A close fit to a conserved
+    family can have a spurious mode, which holds chains that start from uniform letters.
+
     states: first merge each site's letters into this many classes, keeping their mutual information.
     """
     reduction = None if states is None else Reduction.by_mutual_information(alignment, states)
     rows = reduction.apply(alignment) if reduction else alignment
-    schedule = Schedule(chains, sweeps, tolerance, max_steps, rate, updates)
+    schedule = Schedule(chains, sweeps, tolerance, max_steps, rate, updates, keep_start=True)
     result = learn(rows.alphabet, moments(rows, pairs_of(rows, mask), coupling_penalty), schedule, seed, checkpoint)
-    return Inference.of(reduction.expand(result.model), **result.diagnostics) if reduction and result.model else result
+    if not (reduction and result.model):
+        return result
+    model = reduction.expand(result.model)
+    model.measured["start"] = reduction.frequencies
+    return Inference.of(model, **result.diagnostics)
 
 
 class MarginalsFit(NamedTuple):

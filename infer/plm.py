@@ -48,7 +48,7 @@ def plm(
         require_at_least(name, value, 0)
     require_at_least("max_iterations", max_iterations, 1)
     pairs, states, copies = pairs_of(alignment, mask), len(alignment.alphabet), 1 if symmetric else 2
-    require_memory(4 * copies * len(pairs) * states**2 * (2 * lbfgs.HISTORY + 7), f"plm with L = {alignment.length}")
+    require_memory(4 * copies * len(pairs) * states**2 * (2 * lbfgs.HISTORY + 12), f"plm with L = {alignment.length}")
 
     objective = _Objective(alignment, pairs, copies, field_penalty, penalty / copies, centred_fields)
     saved = Checkpoint(

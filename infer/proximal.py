@@ -1,12 +1,12 @@
 """Minimisation with penalties that set parameters exactly to zero."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+Floats = NDArray[Any]  # float32, which NumPy's annotations lose in arithmetic
 
 
 class Sparsity(NamedTuple):

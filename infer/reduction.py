@@ -1,20 +1,16 @@
 """Fewer states at each site, and the way back to the full alphabet."""
 
-import string
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Alignment, Alphabet, PottsbenchError, PottsModel, meff, progress
+from ..core.alphabet import class_alphabet
 from ..core.errors import require_at_least
 from ..core.statistics import entropy, pair_counts, site_frequencies
 
 Doubles = NDArray[np.float64]
-
-
-def class_alphabet(size: int) -> Alphabet:
-    return Alphabet((string.ascii_uppercase + string.digits)[:size])
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from ..evaluate.labels import correction_label, with_interval
 from ..evaluate.noise import differences, interval
 from .metrics import METRICS
-from .results import Study
-
-Table = Any  # a pandas DataFrame; its type stubs lose track of what indexing returns
+from .results import Study, Table
 
 _ROLES = {"star": "star", "binary": "binary", "independent": "independent", "family": "twin"}
 _MANY_TRUTHS = 3
@@ -86,7 +84,7 @@ def headline(study: Study) -> str:
 
 
 def noise_differences(table: Table, method: str, protocol: str) -> dict[str, NDArray[np.float64]]:
-    """By source, one curve for each unit that has all of the protocol's trees. Empty without a star and a binary tree."""
+    """By source, a curve for each unit that has all the protocol's trees; none without a star and a binary tree."""
     rows = table[(table["method"] == method) & (table["protocol"] == protocol) & ~table["null"]]
     rows = rows[rows["tree"].isin(_ROLES) & rows["correction"].isin(["none", "entropy"])]
     # Only sizes that every tree has are compared.
@@ -101,7 +99,7 @@ def noise_differences(table: Table, method: str, protocol: str) -> dict[str, NDA
 
 
 def rank_agreement(table: Table, metric: str) -> dict[str, list[float]]:
-    """For each condition and family, Spearman's correlation of the methods' ranking with that on the real family."""
+    """For each condition and family, Spearman's r of the methods' ranking with that on the real family."""
     wide = (
         with_signal(table)
         .pivot_table(metric, ["truth", "condition", "tree"], ["method", "correction"])

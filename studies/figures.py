@@ -108,7 +108,7 @@ def accuracy_against_time(entries: Entries, metric: str) -> Figure:
     for label, rows, colour, look in _styled(entries):
         if own := mean_of(rows, metric):
             axes.errorbar(
-                rows["seconds"].median(),
+                rows["cpu_seconds"].median(),
                 own["mean"],
                 margin(own),
                 color=colour,
@@ -117,7 +117,7 @@ def accuracy_against_time(entries: Entries, metric: str) -> Figure:
                 label=label,
             )
     plain_log_axis(axes.xaxis)
-    return _finish(figure, "Median seconds for one alignment", METRICS[metric].label)
+    return _finish(figure, "Median CPU seconds for one alignment", METRICS[metric].label)
 
 
 def noise_curves(noise: dict[str, dict[str, np.ndarray]]) -> Figure:
@@ -128,4 +128,7 @@ def noise_curves(noise: dict[str, dict[str, np.ndarray]]) -> Figure:
             if colour := SOURCES[key].colour:
                 band(panels[title], interval(values), colour, SOURCES[key].name)
         panels[title].axhline(0, color="black", linewidth=0.8)
+    # The first few predictions are all or nothing, and their intervals would set the scale.
+    means = np.array([values.mean(axis=0) for sources in noise.values() for values in sources.values()])
+    figure.axes[0].set_ylim(min(means.min(), 0) - 0.08, means.max() + 0.08)
     return _finish(figure, PER_COLUMN, "Precision lost")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Alignment, Structure, Tree, Truth, describe, progress, write_model
+from ..core import Alignment, ContactList, Structure, Tree, Truth, describe, progress, write_model
 from ..core.contacts import CONTACT_CUTOFF, MIN_SEPARATION
 from ..core.errors import require_at_least
 from ..core.io import newick
@@ -53,7 +53,7 @@ _DRAWN_POINTS = 5000
 
 def run(
     family: Alignment,
-    structure: Structure,
+    structure: Structure | ContactList,
     output: PathLike,
     *,
     methods: Sequence[str | Method | Plugin] = ("plm",),
@@ -247,7 +247,8 @@ class _Job:
 
 def _describe_truth(truth: Truth, family: Alignment, seed: int) -> dict[str, Any]:
     model, contacts = truth.potts, truth.contacts
-    assert contacts is not None and contacts.positions is not None
+    assert contacts is not None
+    positions = [] if contacts.positions is None else contacts.positions.round(2).tolist()
     fresh = sample(truth, 10_000, chains=_CHAINS, seed=seed).alignment
     statistics = {
         "site_frequencies": [site_frequencies(family, family.weights), site_frequencies(fresh)],
@@ -274,6 +275,6 @@ def _describe_truth(truth: Truth, family: Alignment, seed: int) -> dict[str, Any
         "score": score(model, truth).to_json(),
         "coupled_pairs": numbered(model.coupled()),
         "contact_pairs": numbered(contacts.touching),
-        "positions": [None if np.isnan(x) else [x, y, z] for x, y, z in contacts.positions.round(2).tolist()],
+        "positions": [None if np.isnan(x) else [x, y, z] for x, y, z in positions],
         "fit_points": {name: some_points(both) for name, both in statistics.items()},
     }

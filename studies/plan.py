@@ -173,7 +173,7 @@ class _Planner:
             if fixed and n not in (None, fixed):
                 raise PottsbenchError(f"the tree has {fixed} leaves, not n = {n}")
             recipe = Recipe(tree, n, target, entry.root, entry.copy_gaps, entry.null, entry.gamma, entry.sweeps)
-            setting = " ".join(filter(None, [n and f"n={n}", target and f"{target[0]}={target[1]}"]))
+            setting = " ".join(filter(None, [f"n={n}" if n else "", target and f"{target[0]}={target[1]}"]))
             for replicate in range(1, 1 + (1 if tree == "real" else entry.replicates or self.spec.replicates)):
                 labels = {
                     "truth": truth.name,

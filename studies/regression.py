@@ -76,7 +76,7 @@ def compare(
             theirs[theirs["method"] == (baseline_method or method)].assign(method=method),
         )
     keys = ["method", "correction", "alignment_sha256"]
-    both: Any = ours.drop_duplicates(keys).merge(theirs.drop_duplicates(keys), on=keys, suffixes=("", "_baseline"))  # pyright: ignore
+    both: Any = ours.drop_duplicates(keys).merge(theirs.drop_duplicates(keys), on=keys, suffixes=("", "_baseline"))
     groups = [(names, own.dropna(subset=metric)) for names, own in both.groupby(["method", "correction"], sort=False)]
     if not groups or min(len(own) for _, own in groups) < 2:
         raise PottsbenchError(

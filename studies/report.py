@@ -81,7 +81,7 @@ class _Report:
         if unmixed := table[table["mixed"].eq(False)]["truth"].nunique():
             page.add(
                 "note",
-                f"The chains of {unmixed} truths do not mix, so their roots are long-lived states, not equilibrium samples.",
+                f"The chains of {unmixed} truths do not mix, so their equilibrium is not checked.",
             )
         if self.study.spec.get("claims"):
             page.add("heading", "Published claims")
@@ -134,7 +134,7 @@ class _Report:
         if agreement := rank_agreement(table, self.metric):
             page.add(
                 "text",
-                "Spearman's correlation between the ranking of methods and corrections on each kind of alignment and on its real family:",
+                "How each kind of alignment ranks the methods and corrections, against its real family (Spearman):",
             )
             page.table(
                 ("Alignments", "Families", "Correlation"),
@@ -149,14 +149,14 @@ class _Report:
                 name,
                 len(own),
                 *(cell(own, metric) for metric in metrics),
-                f"{own['seconds'].median():.2g}",
+                f"{own['cpu_seconds'].median():.2g}",
                 f"{own['peak_mb'].max():.0f}",
                 own["converged"].eq(False).sum(),
             )
             for name, own in groups
         ]
         page.table(
-            (title, "Data sets", *(METRICS[metric].label for metric in metrics), "Seconds", "Peak MB", "Not converged"),
+            (title, "Data sets", *(METRICS[metric].label for metric in metrics), "CPU s", "Peak MB", "Not converged"),
             rows,
         )
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core.io.files import PathLike, write_text
 from .store import Store
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
+Table = Any
+"""A pandas DataFrame, whose annotations lose track of what indexing returns."""
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -19,7 +19,7 @@ class Study:
 
     folder: Path
     spec: dict[str, Any]
-    table: "DataFrame"
+    table: Table
     failures: list[dict[str, str]]
 
     @classmethod

@@ -188,7 +188,7 @@ def read_spec(file: Path, parameters: Mapping[str, str]) -> tuple[Spec, list[str
             raw = tomllib.loads(read_text(file))
         except tomllib.TOMLDecodeError as error:
             raise PottsbenchError(str(error)) from error
-    declared = raw.get("parameters") if isinstance(raw.get("parameters"), dict) else {}
+    declared: dict[str, Any] = raw["parameters"] if isinstance(raw.get("parameters"), dict) else {}
     faults = [f"parameters.{name}: the spec has no such parameter" for name in parameters.keys() - declared.keys()]
     # A path typed on the command line is meant from the working folder, and one in the spec from the spec's.
     values = declared | {

@@ -7,16 +7,15 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .. import synth
 from ..core import Alignment, Truth, read_alignment, read_prediction, read_structure, read_truth
 from ..core.equilibrium import Equilibrium
 from ..core.version import __version__
 from ..engine.sampler import SAMPLER_VERSION
-from ..engine.streams import derive_seed, stream_keys
+from ..engine.streams import derive_seed
 from ..infer import Fit, Inference, Plugin, fit
 from ..synth import DataSet, Scenario, UnreachableError
+from ..synth.ccmgen import ccmgen_root
 from ..synth.diversity import NeffCCMgen
 
 _CHAINS = 512
@@ -121,7 +120,7 @@ class DataTask:
         if recipe.tree == "independent":
             data = synth.sample(truth, self.rows, sweeps=recipe.sweeps, chains=_CHAINS, seed=self.seed)
             return data.with_random_gaps(family) if family and recipe.copy_gaps else data
-        root = _ccmgen_root(truth, self.seed) if recipe.root == "ccmgen" else None
+        root = ccmgen_root(truth.model, self.seed) if recipe.root == "ccmgen" else None
         scenario = Scenario(
             truth,
             recipe.tree,
@@ -145,13 +144,6 @@ class DataTask:
                 raise
             data = replace(scenario, rate=error.closest_rate, diversity=None)(self.seed)
             return replace(data, record=data.record | {"missed": str(error)})
-
-
-def _ccmgen_root(truth: Truth, seed: int) -> Alignment:
-    """The first letter, alanine in a protein, at every site; then ten sweeps."""
-    model, root = truth.model, np.zeros((1, truth.model.length), np.uint8)
-    model.sampler.sweep(root, 10, stream_keys(seed, "root", 1))
-    return Alignment(root, model.alphabet, numbering=model.numbering)
 
 
 @dataclass(frozen=True)

@@ -85,9 +85,10 @@ def _result(task: ScoreTask, data: DataSet) -> dict[str, Any]:
     _ = data.alignment.weights  # shared by all methods, so timed for none
     _warm_up(task, data)
     children = _reset_peak_memory()
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), _cpu_seconds()
     fitted = task.fit(data.alignment)
-    seconds, megabytes = time.perf_counter() - start, _peak_megabytes(children)
+    about_fit = {"seconds": time.perf_counter() - start, "cpu_seconds": _cpu_seconds() - cpu_start}
+    about_fit |= {"peak_mb": _peak_megabytes(children), "converged": fitted.details.get("converged")}
     subject, rows = Subject(data, fitted, task.seed), []
     of_the_fit = {name: METRICS[name].of({}, subject) for name in task.metrics}
     for source, checksum in zip(task.corrections, task.code[1:], strict=True):
@@ -109,7 +110,6 @@ def _result(task: ScoreTask, data: DataSet) -> dict[str, Any]:
         )
     about_data = {name: data.record["reached"][name] for name in ("n", "length", "neff", "meff", "identity")}
     about_data |= {name: data.record.get(name) for name in ("rate", "missed", "mixed")}
-    about_fit = {"seconds": seconds, "peak_mb": megabytes, "converged": fitted.details.get("converged")}
     return {
         "shared": about_data | about_fit | {"alignment_sha256": data.record["sha256"][ALIGNMENT]},
         "corrections": rows,
@@ -125,6 +125,11 @@ def _warm_up(task: ScoreTask, data: DataSet) -> None:
         _warm.add(key)
         with suppress(PottsbenchError):
             task.fit(data.alignment.select_rows(slice(50)).select_columns(np.arange(min(3, data.alignment.length))))
+
+
+def _cpu_seconds() -> float:
+    """Of all threads and finished children. Unlike the clock, other load on the machine does not change it."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def _reset_peak_memory() -> float:

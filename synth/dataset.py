@@ -46,7 +46,7 @@ class DataSet:
     def with_gaps(self, rows: Alignment) -> "DataSet":
         """Lay the gaps of as many real `rows` over the sequences, one each."""
         own = self.alignment
-        if own.alphabet.gap < len(own.alphabet):
+        if own.alphabet.has_gap_state:
             raise PottsbenchError("this model makes gaps of its own, so it takes no copied ones")
         if rows.numbering.span not in (own.numbering.span, own.length):
             raise PottsbenchError(f"gaps cannot be copied from {rows.numbering.span} columns to {own.numbering.span}")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..core import Alignment, Structure, Truth
+from ..core import Alignment, ContactList, Structure, Truth
 from ..core.contacts import CONTACT_CUTOFF, MIN_SEPARATION
 from ..core.errors import require_positive
 from ..infer import Method, Plugin, fit
@@ -12,7 +12,7 @@ MASK_CUTOFF = 12.0
 
 def fitted_truth(
     family: Alignment,
-    structure: Structure | None = None,
+    structure: Structure | ContactList | None = None,
     *,
     cutoff: float = MASK_CUTOFF,
     contact_cutoff: float = CONTACT_CUTOFF,

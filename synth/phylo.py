@@ -16,7 +16,7 @@ from .scenario import Scenario
 
 
 def phylo(
-    scores: Scores, context: Context, *, share: float = 0.5, nulls: int = 3, null: Literal["twin", "shuffle"] = "twin"
+    scores: Scores, context: Context, *, share: float = 0.25, nulls: int = 3, null: Literal["twin", "shuffle"] = "twin"
 ) -> Scores:
     """Remove a `share` of what the method finds in the alignment's uncoupled twins, then apply APC.
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import PROTEIN, Alphabet, ContactMap, PottsbenchError, PottsModel, Truth
-from ..core.alignment import MAX_LENGTH
 from ..core.contacts import MIN_SEPARATION
 from ..core.errors import require_at_least, require_memory
+from ..core.numbering import MAX_LENGTH
 from ..core.statistics import entropy
 from ..engine.streams import derive_seed, resolve_seed
 from ..infer.learning import fit_fields

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import Alignment, LatticeProtein, Model, PottsbenchError, PottsModel, Structure, Truth
+from ..core import Alignment, ContactList, LatticeProtein, Model, PottsbenchError, PottsModel, Structure, Truth
 from ..core.errors import require_at_least, require_positive
 from ..core.statistics import site_frequencies
 from ..engine.streams import permutation, resolve_seed
@@ -28,7 +28,7 @@ def _frequencies(truth: Truth, seed: int) -> NDArray[np.float64]:
     return site_frequencies(_typical_rows(truth, seed), pseudocount=1 / _PROFILE_ROWS)
 
 
-def masked(truth: Truth, cutoff: float | None = None, structure: Structure | None = None) -> Truth:
+def masked(truth: Truth, cutoff: float | None = None, structure: Structure | ContactList | None = None) -> Truth:
     """Keep the couplings within `cutoff` Å, or by default those of contacts. A `structure` replaces the truth's own."""
     if structure:
         truth = replace(truth, contacts=structure.contact_map(_typical_rows(truth, seed=0)))

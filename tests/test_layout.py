@@ -26,7 +26,7 @@ def test_every_package_is_shipped():
     assert set(listed) == {".".join(("pottsbench", *folder.parts)) for folder in folders}
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("cli", "numpy"), ("studies", "numba scipy matplotlib pandas")])
+@pytest.mark.parametrize(("module", "heavy"), [("cli", "numpy"), ("studies", "numba scipy matplotlib pandas pydantic")])
 def test_heavy_libraries_load_only_when_used(module, heavy):
     code = f"import sys, pottsbench.{module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

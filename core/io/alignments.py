@@ -1,6 +1,8 @@
 """Alignments in any format: told apart by content when read, and by ending when written."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +14,20 @@ from . import blocks, fasta, rows
 from .files import PathLike, about, read_text, suffix, write_text
 from .tables import data_rows
 
-_RENDERERS = {
-    ".aln": rows.render,
-    ".psicov": rows.render,
-    ".a3m": fasta.render_a3m,
-    ".sto": blocks.render_stockholm,
-    ".stockholm": blocks.render_stockholm,
+_FORMAT_OF = {".aln": "psicov", ".psicov": "psicov", ".a3m": "a3m", ".sto": "stockholm", ".stockholm": "stockholm"}
+_FORMAT_OF |= {
+    ".clustal": "clustal",
+    ".phy": "phylip-relaxed",
+    **dict.fromkeys((".fasta", ".fa", ".fas", ".a2m"), "fasta"),
 }
+_RENDERERS = {
+    "fasta": fasta.render,
+    "psicov": rows.render,
+    "a3m": fasta.render_a3m,
+    "stockholm": blocks.render_stockholm,
+}
+_BY_BIOPYTHON = ("clustal", "nexus", "phylip", "phylip-relaxed", "phylip-sequential")
+ALIGNMENT_SUFFIXES = tuple(_FORMAT_OF)
 _PREAMBLE = re.compile(r"\s*(?:[#;].*\s*)*")
 
 
@@ -34,18 +43,20 @@ def read_alignment(path: PathLike, alphabet: Alphabet | str | None = None) -> Al
         else:
             body = _PREAMBLE.sub("", text, count=1)
             sequences, names = (fasta if body.startswith(">") else rows).parse(body)
-        return Alignment.from_rows(_without_final_stop(sequences), names, alphabet)
+        return Alignment.from_rows(sequences.without_final_stops(), names, alphabet)
 
 
-def _without_final_stop(sequences: list[str]) -> list[str]:
-    """A final `*` ends a row, unless it stands in a column where other rows have letters."""
-    stopped = [row.removesuffix("*") for row in sequences]
-    return stopped if len(set(map(len, stopped))) <= len(set(map(len, sequences))) else sequences
+def renderer_for(name: str) -> Callable[[Alignment], str]:
+    if name not in (*_RENDERERS, *_BY_BIOPYTHON):
+        raise PottsbenchError(
+            f"there is no alignment format {name!r}; choose from {', '.join((*_RENDERERS, *_BY_BIOPYTHON))}"
+        )
+    return _RENDERERS.get(name) or partial(blocks.render, layout=name)
 
 
 def write_alignment(alignment: Alignment, path: PathLike) -> None:
-    """Write by the ending: `.a3m`, `.sto`, `.aln` (one row a line), and otherwise FASTA."""
-    write_text(path, _RENDERERS.get(suffix(path), fasta.render)(alignment))
+    """Write by the ending: `.a3m`, `.sto`, `.clustal`, `.phy`, `.aln` (one row a line), and otherwise FASTA."""
+    write_text(path, renderer_for(_FORMAT_OF.get(suffix(path), "fasta"))(alignment))
 
 
 def read_weights(path: PathLike) -> NDArray[np.float64]:

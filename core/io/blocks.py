@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ..alignment import Alignment
 from ..errors import PottsbenchError
-from .fasta import without_inserts
+from ..row_text import RowText
 
 _SIGNATURES = {
     "stockholm": re.compile(r"\s*# STOCKHOLM"),
@@ -19,7 +19,7 @@ def layout_of(text: str) -> str | None:
     return next((layout for layout, signature in _SIGNATURES.items() if signature.match(text)), None)
 
 
-def parse(text: str, layout: str) -> tuple[list[str], list[str]]:
+def parse(text: str, layout: str) -> tuple[RowText, list[str]]:
     """The rows and their names."""
     from Bio import AlignIO
 
@@ -29,15 +29,15 @@ def parse(text: str, layout: str) -> tuple[list[str], list[str]]:
     # PHYLIP's dialects differ only in their body, and the right one gives the declared length.
     dialects = ("phylip-relaxed", "phylip", "phylip-sequential") if layout == "phylip" else (layout,)
     for dialect in dialects:
-        with suppress(ValueError, AssertionError, IndexError):
+        with suppress(Exception):  # Biopython has many ways to say that a file is damaged
             records = AlignIO.read(io.StringIO(text), dialect)
             rows = [str(record.seq) for record in records]
             if layout != "phylip" or len(rows[0]) == int(text.split(None, 2)[1]):
-                return rows, [record.id for record in records]
+                return RowText.of(rows), [record.id for record in records]
     raise PottsbenchError(f"this starts like a {layout.upper()} file, but is not one whole alignment")
 
 
-def _parse_stockholm(text: str) -> tuple[list[str], list[str]]:
+def _parse_stockholm(text: str) -> tuple[RowText, list[str]]:
     """Not by Biopython, which turns the dots that mark inserts into gaps."""
     body, *rest = re.split(r"^//$", text, maxsplit=1, flags=re.MULTILINE)
     if not rest or rest[0].strip():
@@ -48,7 +48,7 @@ def _parse_stockholm(text: str) -> tuple[list[str], list[str]]:
             if len(fields) != 2:
                 raise PottsbenchError(f"line {number}: expected a name and a sequence")
             pieces.setdefault(fields[0], []).append(fields[1])
-    return without_inserts(["".join(own) for own in pieces.values()]), list(pieces)
+    return RowText.of(["".join(own) for own in pieces.values()]).without_inserts(), list(pieces)
 
 
 def render_stockholm(alignment: Alignment) -> str:
@@ -61,3 +61,13 @@ def render_stockholm(alignment: Alignment) -> str:
     width = max(map(len, names))
     lines = [f"{name:<{width}} {row}\n" for name, row in zip(names, alignment.rows(), strict=True)]
     return "".join(["# STOCKHOLM 1.0\n", *lines, "//\n"])
+
+
+def render(alignment: Alignment, layout: str) -> str:
+    """In any layout that Biopython writes."""
+    from Bio import AlignIO
+
+    records = AlignIO.read(io.StringIO(render_stockholm(alignment)), "stockholm")
+    for record in records:
+        record.annotations["molecule_type"] = "protein" if alignment.alphabet.gap > 4 else "DNA"
+    return format(records, layout)

@@ -1,32 +1,24 @@
 """FASTA, wrapped or not, and its A2M and A3M dialects."""
 
-import string
+import re
 
 from ..alignment import Alignment
 from ..alphabet import GAP
+from ..row_text import RowText
 
-_WITHOUT_INSERTS = str.maketrans("", "", string.ascii_lowercase + ".")
-_ANNOTATIONS = ("ss_", "sa_dssp", "aa_dssp")  # the rows that HH-suite adds
-
-
-def parse(text: str) -> tuple[list[str], list[str]]:
-    """The rows and their names."""
-    names, rows = [], []
-    for record in ("\n" + text).split("\n>")[1:]:
-        name, _, body = record.partition("\n")
-        if not name.startswith(_ANNOTATIONS):
-            names.append(name.strip())
-            rows.append("".join(body.split()))
-    return without_inserts(rows), names
+_ANNOTATION = re.compile(
+    r"\n>(?:ss_(?:pred|conf|dssp)|[sa]a_dssp)\b[^\n]*(?:\n(?!>)[^\n]*)*"
+)  # rows that HH-suite adds
 
 
-def without_inserts(rows: list[str]) -> list[str]:
-    """Lower case and dots are inserts, unless the rows line up better with them than without."""
-    everything = "".join(rows).encode()
-    if everything == everything.upper() or everything == everything.lower():
-        return rows
-    matched = [row.translate(_WITHOUT_INSERTS) for row in rows]
-    return matched if len(set(map(len, matched))) <= len(set(map(len, rows))) else rows
+def parse(text: str) -> tuple[RowText, list[str]]:
+    """The rows and their names, from text that starts with `>`."""
+    if "_" in text:
+        text = _ANNOTATION.sub("", "\n" + text)[1:]
+    records = text[1:].split("\n>")
+    ends = [record.find("\n") % (len(record) + 1) for record in records]
+    names = [record[:end].strip() for record, end in zip(records, ends, strict=True)]
+    return RowText.of([record[end + 1 :] for record, end in zip(records, ends, strict=True)]).without_inserts(), names
 
 
 def render(alignment: Alignment) -> str:

@@ -39,8 +39,12 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def read_text(path: PathLike) -> str:
-    """The content as text, with every line ending in a line feed."""
-    text = read_bytes(path).decode("utf-8-sig", "replace")
+    return as_text(read_bytes(path))
+
+
+def as_text(content: bytes) -> str:
+    """With every line ending in a line feed."""
+    text = content.decode("utf-8-sig", "replace")
     if "\0" in text:
         raise PottsbenchError("this is not a UTF-8 text file")
     if not text or text.isspace():

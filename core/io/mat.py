@@ -7,9 +7,8 @@ import numpy as np
 
 from ..errors import PottsbenchError
 from ..prediction import Prediction
+from .ccmpred import META
 from .tables import Rows
-
-_META = "#>META> "
 
 
 def parse(rows: Rows, text: str) -> Prediction:
@@ -22,16 +21,17 @@ def parse(rows: Rows, text: str) -> Prediction:
             scores[index] = fields
         except ValueError as error:
             raise PottsbenchError(f"line {line}: {error}") from None
-    sequence = re.search(rf'^{_META}.*"sequence": "([^"]{{{len(rows)}}})"', text, re.MULTILINE)
-    return Prediction(_symmetric(scores), sequence[1] if sequence else None)
+    sequence = re.search(rf'^{META}.*"sequence": "([^"]{{{len(rows)}}})"', text, re.MULTILINE)
+    return Prediction(symmetric(scores), sequence[1] if sequence else None)
 
 
-def _symmetric(scores: np.ndarray) -> np.ndarray:
+def symmetric(scores: np.ndarray) -> np.ndarray:
     """One filled triangle is mirrored; two are averaged."""
     for triangle in (scores, scores.T):
         if not np.nan_to_num(np.tril(triangle, -1)).any():
             return np.triu(triangle) + np.triu(triangle, 1).T
-    return (scores + scores.T) / 2
+    with np.errstate(invalid="ignore", over="ignore"):
+        return (scores + scores.T) / 2
 
 
 def render(prediction: Prediction) -> str:
@@ -46,4 +46,4 @@ def render(prediction: Prediction) -> str:
     step = {"msafile": msafile, "results": {"opt_code": 0 if details.get("converged", True) else 2}}
     meta = {"method": "pottsbench", "workflow": [step], "sequence": prediction.sequence}
     lines = ["\t".join([f"{value:.9g}" for value in row]) for row in scores.tolist()]
-    return "\n".join([*lines, _META + json.dumps(meta)]) + "\n"
+    return "\n".join([*lines, META + json.dumps(meta)]) + "\n"

@@ -19,17 +19,12 @@ from ..truth import Truth
 FORMAT = "pottsbench model"
 FORMAT_VERSION = 1
 
-_MEASURED = ("burn_in", "mixed", "probes")
+_MEASURED = ("start", "burn_in", "mixed", "probes")
 
 
 def parse(content: bytes) -> Truth:
-    try:
-        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-            return _truth(dict(archive))
-    except PottsbenchError:
-        raise
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, NotImplementedError) as error:
-        raise PottsbenchError(f"this is not a whole pottsbench model file ({error})") from error
+    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+        return _truth(dict(archive))
 
 
 def _truth(arrays: dict[str, Any]) -> Truth:
@@ -45,7 +40,13 @@ def _truth(arrays: dict[str, Any]) -> Truth:
             Alphabet(str(arrays["alphabet"])), arrays["fields"], arrays["pairs"], arrays["couplings"], numbering
         )
     contacts = (
-        ContactMap(arrays["touching"], arrays["resolved"], arrays.get("positions"), arrays.get("possible"))
+        ContactMap(
+            arrays["touching"],
+            arrays["resolved"],
+            arrays.get("positions"),
+            arrays.get("possible"),
+            arrays.get("atom_distances"),
+        )
         if "touching" in arrays
         else None
     )
@@ -69,7 +70,10 @@ def render(truth: Truth) -> bytes:
         "columns": model.numbering.columns,
         "span": model.numbering.span,
         **{name: getattr(model, name) for name in own},
-        **{name: getattr(truth.contacts, name, None) for name in ("touching", "resolved", "positions", "possible")},
+        **{
+            name: getattr(truth.contacts, name, None)
+            for name in ("touching", "resolved", "positions", "possible", "atom_distances")
+        },
         "sampler_version": SAMPLER_VERSION,
         **{name: model.measured.get(name) for name in _MEASURED},
         "min_separation": truth.min_separation,

@@ -1,44 +1,65 @@
 """Lists of scored pairs, 1-based: a table with the columns i, j and score, or CASP's RR."""
 
 import re
+import string
 import textwrap
 
 import numpy as np
 
-from ..alignment import MAX_LENGTH
 from ..alphabet import GAP
 from ..errors import PottsbenchError
+from ..numbering import MAX_LENGTH
 from ..prediction import Prediction
 from .tables import Rows
 
+# By falling preference. The first name is ours; `a_i` and `cn` are EVcouplings'.
+_NAMES = {
+    "i": ("i",),
+    "j": ("j",),
+    "score": ("score", "cn", "di"),
+    "letter_i": ("letter_i", "a_i"),
+    "letter_j": ("letter_j", "a_j"),
+}
+_WITHOUT_HEADER = {3: ["i", "j", "score"], 6: ["i", "a_i", "j", "a_j", "fn", "cn"]}
+
 
 def parse_table(rows: Rows) -> Prediction:
-    """Takes the numbered lines of data, split into fields. Without a header, they are i, j and score."""
-    header = [name.lower() for name in rows[0][1]]
-    if header[0].isdigit():
-        header = ["i", "j", "score"]
-    elif {"i", "j", "score"} <= set(header):
-        rows = rows[1:]
-    else:
-        raise PottsbenchError(f"line {rows[0][0]}: expected a matrix, CASP RR, or a table with columns i, j and score")
+    """A header names the columns, and may follow a title. Without one, they are i, j and score, or plmc's six."""
+    headers = [[name.lower() for name in fields] for _, fields in rows[:10]]
+    start = next(
+        (place for place, names in enumerate(headers) if {"i", "j"} <= set(names) and not names[0].isdigit()), None
+    )
+    header = _WITHOUT_HEADER.get(len(headers[0]) * headers[0][0].isdigit(), []) if start is None else headers[start]
+    place = {
+        role: next((header.index(name) for name in names if name in header), None) for role, names in _NAMES.items()
+    }
+    i, j, score, *letter_places = place.values()
+    if i is None or j is None or score is None:
+        raise PottsbenchError(
+            f"line {rows[start or 0][0]}: expected a matrix, CASP RR, or a table with columns i, j and score"
+        )
+    rows = rows if start is None else rows[start + 1 :]
     for line, fields in rows:
-        if len(fields) != len(header):
+        if not max(each or 0 for each in place.values()) < len(fields) <= len(header):
             raise PottsbenchError(f"line {line} has {len(fields)} fields, not {len(header)} ({', '.join(header)})")
-    i, j, score = map(header.index, ("i", "j", "score"))
     scores = _matrix([(line, [fields[i], fields[j], fields[score]]) for line, fields in rows])
-    if not {"letter_i", "letter_j"} <= set(header):
-        return Prediction(scores, is_list=True)
-    ends = (i, header.index("letter_i")), (j, header.index("letter_j"))
-    letters = {int(fields[site]): fields[letter][:1] for _, fields in rows for site, letter in ends}
-    return Prediction(scores, "".join(letters.get(site + 1) or GAP for site in range(len(scores))), is_list=True)
+    ends = [(site, letter) for site, letter in zip((i, j), letter_places, strict=True) if letter is not None]
+    letters = {_position(fields[site]): fields[letter][:1] for _, fields in rows for site, letter in ends}
+    sequence = "".join(letters.get(site + 1) or GAP for site in range(len(scores)))
+    return Prediction(scores, sequence if sequence.strip(GAP) else None, is_list=True)
+
+
+def _position(text: str) -> int:
+    """Spreadsheets write 12 as 12.0 too."""
+    return int(re.sub(r"[.,]0+$", "", text))
 
 
 def parse_rr(rows: Rows) -> Prediction:
     """Reads the classic five columns, and the three or thirteen of CASP14."""
     pairs = [
-        (line, [*fields[:2], fields[4 if len(fields) == 5 else 2]])
+        (line, [*(field.lstrip(string.ascii_letters) for field in fields[:2]), fields[4 if len(fields) == 5 else 2]])
         for line, fields in rows
-        if len(fields) > 2 and fields[0].isdigit()
+        if len(fields) > 2 and fields[0][-1].isdigit()
     ]
     lines = [fields[0] for _, fields in rows if len(fields) == 1 and re.fullmatch(r"[A-Z0-9]+", fields[0])]
     sequence = "".join(lines[:-1] if rows[-1][1] == ["END"] else lines)
@@ -47,9 +68,11 @@ def parse_rr(rows: Rows) -> Prediction:
 
 def _matrix(rows: Rows) -> np.ndarray:
     values: dict[tuple[int, int], float] = {}
+    # With `;` or tabs between the fields, a comma can only be a decimal one, unless other scores have points.
+    decimal = "." if any("." in fields[2] for _, fields in rows) else ","
     for line, (first, second, score) in rows:
         try:
-            i, j, value = int(first), int(second), float(score)
+            i, j, value = _position(first), _position(second), float(score.replace(decimal, "."))
         except ValueError:
             raise PottsbenchError(
                 f"line {line}: expected two positions and a score, not {first} {second} {score}"

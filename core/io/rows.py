@@ -1,11 +1,11 @@
 """One row a line with no names, as PSICOV and CCMpred use."""
 
 from ..alignment import Alignment
+from ..row_text import RowText
 
 
-def parse(text: str) -> tuple[list[str], None]:
-    lines = ("".join(line.split()) for line in text.split("\n"))
-    return [line for line in lines if line and not line.startswith("#")], None
+def parse(text: str) -> tuple[RowText, None]:
+    return RowText.of([line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"]), None
 
 
 def render(alignment: Alignment) -> str:

@@ -9,11 +9,13 @@ Rows = list[tuple[int, list[str]]]
 
 
 def data_rows(text: str, separators: str = "\t;,") -> Rows:
-    """The lines that are neither blank nor comments. The first decides the separator: tab, `;`, `,` or spaces."""
+    """The lines that are neither blank nor comments. Most lines decide the separator, by default spaces."""
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;") and line[0] != "#"]
     if not lines:
         raise PottsbenchError("the file has only comments")
-    separator = next((sign for sign in separators if sign in lines[0][1].strip()), None)
+    separator = next(
+        (sign for sign in separators if 2 * sum(sign in line.strip() for _, line in lines[:20]) > len(lines[:20])), None
+    )
     if separator is None:
         return [(number, line.split()) for number, line in lines]
     try:

@@ -5,6 +5,8 @@ from . import newick
 from .files import PathLike, about, read_text, suffix, write_text
 from .tree_objects import parse_nexus
 
+TREE_SUFFIXES = (".nwk", ".newick", ".tree", ".nex", ".nexus")
+
 
 def read_tree(path: PathLike) -> Tree:
     """Read Newick or NEXUS, as rooted where the file has its outermost bracket."""

@@ -1,3 +1,4 @@
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +22,11 @@ def exact_fit(alignment, pairs, penalty):
         return np.hstack([sites.reshape(len(rows), -1), joint.reshape(len(rows), -1)])
 
     everything = features(reference.all_sequences(length, states))
-    counts, total = alignment.weights @ features(alignment.codes) + everything.mean(axis=0), alignment.weights.sum() + 1
+    total = alignment.weights.sum() + 1
+    # The pseudocount redraws each site on its own with probability 1 / total.
+    redraw = functools.reduce(np.kron, [(1 - 1 / total) * np.eye(states) + 1 / total / states] * length)
+    observed = np.bincount(reference.index_of(alignment.codes, states), alignment.weights, states**length)
+    counts = observed * total / (total - 1) @ redraw @ everything
     penalties = penalty * (np.arange(len(counts)) >= length * states)
 
     def objective(x):
