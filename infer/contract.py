@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Alignment, Numbering, PottsModel, Prediction
+from ..core.errors import require_memory
 
 Scores = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -62,5 +63,10 @@ Correction = Callable[..., Scores]
 
 def pairs_of(alignment: Alignment, mask: Mask | None) -> NDArray[np.int32]:
     """The pairs i < j that a fit may couple, shape (P, 2)."""
+    count = alignment.length**2 / 2 if mask is None else mask.sum() / 2
+    require_memory(
+        16 * count * len(alignment.alphabet) ** 2,
+        f"any model with L = {alignment.length} and {count:,.0f} coupled pairs",
+    )
     allowed = np.ones((alignment.length,) * 2, bool) if mask is None else mask | mask.T
     return np.ascontiguousarray(np.argwhere(np.triu(allowed, 1)), np.int32)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from contextlib import suppress
 
 from ..alignment import Alignment
@@ -11,7 +12,7 @@ from ..row_text import RowText
 _SIGNATURES = {
     "stockholm": re.compile(r"\s*# STOCKHOLM"),
     "clustal": re.compile(r"\s*(CLUSTAL|MUSCLE \(|PROBCONS |MSAPROBS |Kalign )"),
-    "phylip": re.compile(r"\s*[1-9]\d*[ \t]+[1-9]\d*[ \t]*\n"),
+    "phylip": re.compile(r"\s*[1-9]\d{0,9}[ \t]+[1-9]\d{0,9}[ \t]*\n"),
 }
 
 
@@ -21,34 +22,48 @@ def layout_of(text: str) -> str | None:
 
 def parse(text: str, layout: str) -> tuple[RowText, list[str]]:
     """The rows and their names."""
+    text = re.sub(r"[ \t]+$", "", text.lstrip(), flags=re.MULTILINE) + "\n"
+    if layout == "phylip":
+        return _parse_phylip(text)
+    if layout == "stockholm":
+        text, *rest = re.split(r"^//$", text, maxsplit=1, flags=re.MULTILINE)
+        if not rest or rest[0].strip():
+            raise PottsbenchError("a Stockholm file must hold one alignment, which ends in a line //")
+    return _parse_blocks(text)
+
+
+def _parse_blocks(text: str) -> tuple[RowText, list[str]]:
+    """Lines of a name and a piece of its row, after a first line that names the format.
+
+    Not by Biopython, which turns Stockholm's dots for inserts into gaps, and hangs on a Clustal file cut short.
+    """
+    pieces: dict[tuple[str, int], list[str]] = {}
+    in_block = Counter[str]()  # a name that a block repeats is another row
+    for number, line in enumerate(text.split("\n")[1:], 2):
+        if not line.strip(" \t*:."):  # blank, or Clustal's marks of conservation
+            in_block.clear()
+        elif not line.startswith("#"):
+            name, *rest = line.split()
+            if len(rest) != 1 and not (len(rest) == 2 and rest[1].isdigit()):
+                raise PottsbenchError(f"line {number}: expected a name and a sequence")
+            in_block[name] += 1
+            pieces.setdefault((name, in_block[name]), []).append(rest[0])
+    return RowText.of(["".join(own) for own in pieces.values()]).without_inserts(), [name for name, _ in pieces]
+
+
+def _parse_phylip(text: str) -> tuple[RowText, list[str]]:
+    """The dialects differ only in their body, and the right one gives the declared length."""
     from Bio import AlignIO
 
-    text = re.sub(r"[ \t]+$", "", text.lstrip(), flags=re.MULTILINE) + "\n"
-    if layout == "stockholm":
-        return _parse_stockholm(text)
-    # PHYLIP's dialects differ only in their body, and the right one gives the declared length.
-    dialects = ("phylip-relaxed", "phylip", "phylip-sequential") if layout == "phylip" else (layout,)
-    for dialect in dialects:
+    header, *lines = [line for line in text.split("\n") if line]
+    rows, length = map(int, header.split())
+    is_sequential = any(line[0].isspace() for line in lines[:rows])  # interleaved, these all start with names
+    for dialect in ("phylip-relaxed", "phylip", "phylip-sequential")[2 * is_sequential :]:
         with suppress(Exception):  # Biopython has many ways to say that a file is damaged
-            records = AlignIO.read(io.StringIO(text), dialect)
-            rows = [str(record.seq) for record in records]
-            if layout != "phylip" or len(rows[0]) == int(text.split(None, 2)[1]):
-                return RowText.of(rows), [record.id for record in records]
-    raise PottsbenchError(f"this starts like a {layout.upper()} file, but is not one whole alignment")
-
-
-def _parse_stockholm(text: str) -> tuple[RowText, list[str]]:
-    """Not by Biopython, which turns the dots that mark inserts into gaps."""
-    body, *rest = re.split(r"^//$", text, maxsplit=1, flags=re.MULTILINE)
-    if not rest or rest[0].strip():
-        raise PottsbenchError("a Stockholm file must hold one alignment, which ends in a line //")
-    pieces: dict[str, list[str]] = {}
-    for number, line in enumerate(body.split("\n"), 1):
-        if (fields := line.split()) and not line.startswith("#"):
-            if len(fields) != 2:
-                raise PottsbenchError(f"line {number}: expected a name and a sequence")
-            pieces.setdefault(fields[0], []).append(fields[1])
-    return RowText.of(["".join(own) for own in pieces.values()]).without_inserts(), list(pieces)
+            records = AlignIO.read(io.StringIO("\n".join([header, *lines, ""])), dialect)
+            if records.get_alignment_length() == length:
+                return RowText.of([str(record.seq) for record in records]), [record.id for record in records]
+    raise PottsbenchError(f"this starts like a PHYLIP file, but does not hold {rows} rows of {length} columns")
 
 
 def render_stockholm(alignment: Alignment) -> str:
