@@ -1,7 +1,8 @@
 # Every target sets up what it needs. Only Python 3.11 or later, pip and make are assumed.
 PYTHON ?= python3
 UV := .tools/bin/uv
-RUN := $(UV) run --locked --python $(PYTHON)
+# EXTRAS="--extra cuda" adds the tests that compile the GPU kernels.
+RUN := $(UV) run --locked --python $(PYTHON) $(EXTRAS)
 
 .PHONY: demo test lint
 

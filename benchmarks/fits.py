@@ -1,6 +1,5 @@
 """Accurate fits: the S_B lattice alignment, PF00014 beside adabmDCA, ACE's p7 example, and HIV protease."""
 
-import re
 import subprocess
 import time
 from dataclasses import replace
@@ -10,8 +9,8 @@ import numpy as np
 
 from pottsbench.core import Alignment, PottsModel, read_alignment, read_weights, set_threads, write_alignment
 from pottsbench.core.statistics import agreement, all_pairs, connected_correlations, pair_counts
+from pottsbench.engine.backend import Moments
 from pottsbench.engine.clusters import Penalty
-from pottsbench.engine.learning import Moments
 from pottsbench.infer import ace, fit
 from pottsbench.synth import sample
 
@@ -42,41 +41,34 @@ def s_b(setting: Setting) -> None:
         )
 
 
-def correlations_of(model: PottsModel, family: Alignment, sweeps: int) -> list[float]:
-    pairs, fresh = all_pairs(family.length), sample(model, 50_000, sweeps=sweeps, seed=2).alignment
+def correlations_of(model: PottsModel, family: Alignment, sweeps: int, device: str = "cpu") -> list[float]:
+    pairs, fresh = all_pairs(family.length), sample(model, 50_000, sweeps=sweeps, device=device, seed=2).alignment
     figures = agreement(
         *map(connected_correlations, (pair_counts(family, pairs, family.weights), pair_counts(fresh, pairs)))
     )
     return [figures["correlation"], figures["slope"]]
 
 
+def race_adabmdca(family: Alignment, device: str, time_limit: float) -> None:
+    """Its Boltzmann learning stops at Pearson 0.95, on its own training chains."""
+    if not (python := peer("ADABMDCA_PYTHON")):
+        return
+    write_alignment(family, "family.fasta")
+    program, start = Path(python[-1]).with_name("adabmDCA"), time.perf_counter()
+    try:
+        command = [program, "train", "-d", "family.fasta", "-o", "peer", "--strategy", "pcd", "--device", device]
+        subprocess.run(command, capture_output=True, check=True, timeout=time_limit)
+        row("adabmDCA, s", time.perf_counter() - start)
+    except subprocess.TimeoutExpired:
+        history = next(Path("peer").glob("*history.csv")).read_text().splitlines()
+        row(f"adabmDCA, stopped after {time_limit:.0f} s", history[0][:80], history[-1][:120])
+
+
 def pf00014(setting: Setting) -> None:
     family = read_alignment(setting.data / "pf00014/PF00014_ace.fasta.gz").with_gaps_as("state")
     fitted, seconds, cpu = timed_fit(family, "bm")
     row("PF00014 bm", "s", seconds, "CPU s", cpu, fitted.details)
-    if python := peer("ADABMDCA_PYTHON"):
-        write_alignment(family, "family.fasta")
-        command = [
-            Path(python[-1]).with_name("adabmDCA"),
-            "train",
-            "-d",
-            "family.fasta",
-            "-o",
-            "peer",
-            "--strategy",
-            "pcd",
-            "--device",
-            "cpu",
-        ]
-        start = time.perf_counter()
-        try:
-            subprocess.run(command, capture_output=True, check=True, timeout=10 * seconds)
-            row("adabmDCA reached 0.95 on its own chains in", time.perf_counter() - start)
-        except subprocess.TimeoutExpired as stopped:
-            reached = re.findall(
-                r"(?i)pearson\W+([\d.]+)", ((stopped.stdout or b"") + (stopped.stderr or b"")).decode()
-            )
-            row("adabmDCA, stopped after ten times as long, had reached", *reached[-1:])
+    race_adabmdca(family, "cpu", 10 * seconds)
     for sweeps in (300, 2000):
         row(f"r and slope after {sweeps} sweeps", *correlations_of(fitted.model, family, sweeps))
 

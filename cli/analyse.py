@@ -11,6 +11,7 @@ from .options import (
     Atoms,
     Chain,
     CheckpointFile,
+    Device,
     Gaps,
     Json,
     MethodName,
@@ -48,6 +49,7 @@ def contacts(
     checkpoint: CheckpointFile = None,
     gaps: Gaps = "missing",
     reading: Reading = AS_IT_IS,
+    device: Device = "cpu",
     seed: Seed = None,
     as_json: Json = False,
     threads: Threads = None,
@@ -74,7 +76,7 @@ def contacts(
             gaps=gaps,
             seed=seed,
             checkpoint=checkpoint,
-            **parse_settings(settings),
+            **parse_settings(settings, device),
         )
         write_prediction(prediction, output)
     show(prediction.details, as_json)

@@ -28,6 +28,7 @@ Atoms = Annotated[
     Literal["cb", "heavy"] | None,
     Parameter(help="Measure distances between Cβ atoms, or the nearest heavy atoms; those for RNA by default."),
 ]
+Device = Annotated[Literal["cpu", "cuda"], Parameter(help="Where sampling runs. `cuda` needs an NVIDIA card.")]
 Gaps = Annotated[Literal["missing", "state"], Parameter(help="Whether a gap is missing data or one more state.")]
 ContactCutoff = Annotated[float, Parameter(help="Residues closer than this, in Å, are in contact.")]
 MinSeparation = Annotated[int, Parameter(help="Pairs fewer columns apart than this are not scored.")]
@@ -92,7 +93,8 @@ def refuse(message: str) -> Exception:
     return PottsbenchError(message)
 
 
-def parse_settings(settings: tuple[str, ...]) -> dict[str, Any]:
+def parse_settings(settings: tuple[str, ...], device: str = "cpu") -> dict[str, Any]:
+    settings = settings if device == "cpu" else (*settings, f"device={device}")
     for setting in settings:
         if "=" not in setting or setting.partition("=")[0] in (
             "seed",

@@ -13,6 +13,7 @@ from .options import (
     CheckpointFile,
     ContactCutoff,
     Count,
+    Device,
     Gaps,
     Json,
     MethodName,
@@ -48,6 +49,7 @@ def fit(
     min_separation: MinSeparation = 6,
     gaps: Gaps = "missing",
     reading: Reading = AS_IT_IS,
+    device: Device = "cpu",
     seed: Seed = None,
     as_json: Json = False,
     threads: Threads = None,
@@ -80,7 +82,7 @@ def fit(
                 reading.alphabet,
                 seed=seed,
                 checkpoint=checkpoint,
-                **parse_settings(settings),
+                **parse_settings(settings, device),
             )
             core.write_model(result.model, output)
         show(result.details, as_json)
@@ -97,7 +99,7 @@ def fit(
             method=infer.Plugin.find("method", method or "pcd", time_limit),
             checkpoint=checkpoint,
             seed=seed,
-            **parse_settings(settings),
+            **parse_settings(settings, device),
         )
         core.write_model(truth, output)
     show(truth.origin["fit"], as_json)
@@ -110,6 +112,7 @@ def sample(
     count: Annotated[Count, Parameter(help="The number of sequences.")],
     output: Annotated[Output, Parameter(help="FASTA, or one row a line if it ends in `.aln`.")],
     sweeps: Sweeps = None,
+    device: Device = "cpu",
     seed: Seed = None,
     as_json: Json = False,
     threads: Threads = None,
@@ -119,7 +122,7 @@ def sample(
 
     check_output_file(output, model)
     with working(threads):
-        data = synth.sample(core.read_truth(model), count or 0, sweeps=sweeps, seed=seed)
+        data = synth.sample(core.read_truth(model), count or 0, sweeps=sweeps, device=device, seed=seed)
         core.write_alignment(data.alignment, output)
     show({"n": count, **data.record}, as_json)
 
@@ -145,6 +148,7 @@ def evolve(
         tuple[Literal["fasta", "a3m", "stockholm", "aln"], ...], Parameter(name="--format", show_default=False)
     ] = (),
     sweeps: Sweeps = None,
+    device: Device = "cpu",
     seed: Seed = None,
     as_json: Json = False,
     threads: Threads = None,
@@ -198,7 +202,12 @@ def evolve(
             like=like and core.read_alignment(like, alphabet),
             copy_gaps=copy_gaps,
             gamma=gamma,
-            options={"root": root and core.read_alignment(root, alphabet), "sweeps": sweeps, "ancestors": ancestors},
+            options={
+                "root": root and core.read_alignment(root, alphabet),
+                "sweeps": sweeps,
+                "ancestors": ancestors,
+                "device": device,
+            },
         )
         if replicates is None:
             manifest = scenario(seed).write(output, formats)

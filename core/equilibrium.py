@@ -46,9 +46,12 @@ class Equilibrium:
     def sampler(self) -> Sampler:
         return self.model.sampler
 
-    def draw(self, count: int, seed: int, purpose: str) -> NDArray[np.uint8]:
-        """The ends of `count` independent chains. Row k does not depend on `count`."""
-        return _run_chains(self.model, count, self.burn_in, seed, purpose)
+    def draw(self, count: int, seed: int, purpose: str, sampler: Sampler | None = None) -> NDArray[np.uint8]:
+        """The ends of `count` independent chains. Row k does not depend on `count`.
+
+        sampler: the model's on another device.
+        """
+        return _run_chains(self.model, count, self.burn_in, seed, purpose, sampler)
 
     def extend(self, chains: NDArray[np.uint8], count: int, spacing: int, seed: int, purpose: str) -> NDArray[np.uint8]:
         """`count` rows taken along chains that are at equilibrium, at most `spacing` sweeps apart.
@@ -92,8 +95,10 @@ def _require_room(sampler: Sampler, count: int) -> None:
     require_memory(count * (6 * sampler.length + 300), f"a sample of N = {count:,}")
 
 
-def _run_chains(model: Model, count: int, sweeps: int, seed: int, purpose: str) -> NDArray[np.uint8]:
-    sampler = model.sampler
+def _run_chains(
+    model: Model, count: int, sweeps: int, seed: int, purpose: str, sampler: Sampler | None = None
+) -> NDArray[np.uint8]:
+    sampler = sampler or model.sampler
     _require_room(sampler, count)
     chains = random_rows(sampler, count, seed, purpose, model.measured.get("start"))
     with progress.task("Sampling", chains.size * sweeps) as advance:

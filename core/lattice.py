@@ -64,6 +64,13 @@ class LatticeProtein:
 
         return LatticeSampler(self.landscape)
 
+    def sampler_on(self, device: str) -> Sampler:
+        if device != "cpu":
+            raise PottsbenchError(
+                "a lattice protein runs on the cpu only; a Potts truth derived from it runs on cuda too"
+            )
+        return self.sampler
+
     def p_nat(self, codes: NDArray[np.uint8]) -> NDArray[np.float64]:
         """The probability that each row, of shape (N, 27), takes the native fold."""
         return 1 / (1 + self._odds(codes))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..engine.sampler import Sampler
 from .alphabet import Alphabet
+from .devices import device_backend
 from .errors import PottsbenchError, require_memory
 from .numbering import Numbering
 
@@ -98,19 +99,21 @@ class PottsModel:
 
     @cached_property
     def sampler(self) -> Sampler:
-        from ..engine.gibbs import PottsSampler
-
         require_memory(3.5 * self.couplings.nbytes, f"sampling a model with L = {self.length}")
-        return PottsSampler(self.fields, self.pairs, self.couplings)
+        return device_backend("cpu").sampler(self.fields, self.pairs, self.couplings)
 
-    def energies(self, codes: NDArray[np.uint8]) -> NDArray[np.float64]:
+    def sampler_on(self, device: str) -> Sampler:
+        return (
+            self.sampler if device == "cpu" else device_backend(device).sampler(self.fields, self.pairs, self.couplings)
+        )
+
+    def energies(self, codes: NDArray[np.uint8], device: str = "cpu") -> NDArray[np.float64]:
         """E for rows of shape (N, L) that have no missing data."""
-        from ..engine.energies import energies
-
         if codes.shape[1:] != (self.length,) or codes.max(initial=0) >= len(self.alphabet):
             raise PottsbenchError(
                 f"energies need rows of {self.length} letters of {self.alphabet.letters}, with no missing data"
             )
+        energies = device_backend(device).energies
         return energies(codes.astype(np.uint8, copy=False).T, self.fields, self.pairs, self.couplings)
 
     def with_mean_fields(self, frequencies: NDArray[np.floating]) -> "PottsModel":

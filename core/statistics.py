@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .alignment import Alignment
+from .devices import device_backend
 
 Weights = NDArray[np.float64] | None
 
@@ -26,12 +27,14 @@ def site_counts(alignment: Alignment, weights: Weights = None) -> NDArray[np.flo
     return counting.site_counts(alignment.by_column, _weights(alignment, weights), len(alignment.alphabet))
 
 
-def pair_counts(alignment: Alignment, pairs: NDArray[np.integer], weights: Weights = None) -> NDArray[np.float32]:
+def pair_counts(
+    alignment: Alignment, pairs: NDArray[np.integer], weights: Weights = None, device: str = "cpu"
+) -> NDArray[np.float32]:
     """Shape (P, q, q), for pairs of shape (P, 2)."""
-    from ..engine import counting
-
     sites = np.arange(alignment.length, dtype=np.int32)[pairs]  # indexing checks the bounds
-    return counting.pair_counts(alignment.by_column, _weights(alignment, weights), sites, len(alignment.alphabet))
+    return device_backend(device).pair_counts(
+        alignment.by_column, _weights(alignment, weights), sites, len(alignment.alphabet)
+    )
 
 
 def site_frequencies(alignment: Alignment, weights: Weights = None, pseudocount: float = 0) -> NDArray[np.float64]:

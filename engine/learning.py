@@ -1,55 +1,102 @@
 """The parameter update of likelihood fits that take their gradient from Gibbs chains."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import kernel
+from .backend import WEIGHT_UNIT, Floats, Moments, Rates, Workspace
+from .counting import site_counts
+from .energies import energies
+from .gibbs import PottsSampler
+from .jit import inline, kernel
+from .sampler import Keys, Sequences
 from .threads import for_each, shares
 
-Floats = NDArray[np.float32]
 
-_ONE = 2**30
+def step_pair(
+    block: Floats, joint: Floats, counts: Any, sites: Floats, shortfall: Floats, i: Any, j: Any,
+    penalty: Any, rate: Any, damping: Any, step: Floats, mean_fields: Floats,
+) -> None:  # fmt: skip
+    """Move one pair's zero-sum `block` up the likelihood. It is compiled for both the CPU and the GPU.
 
-
-class Moments(NamedTuple):
-    """What a fit should reproduce."""
-
-    sites: Floats  # (L, q) frequencies
-    pairs: NDArray[np.int32]  # (P, 2)
-    joint: Floats  # (P, q, q) frequencies, whose margins are `sites`
-    penalties: Floats  # (P,): the L2 penalty's curvature, per row that shows the pair
-
-
-def step_couplings(
-    couplings: Floats,
-    target: Moments,
-    chains: NDArray[np.uint8],
-    weights: NDArray[np.float64],
-    shortfall: Floats,
-    rate: float,
-    damping: float,
-) -> Floats:
-    """Move zero-sum couplings up the likelihood, and return the change of fields that goes with it.
-
-    chains: (L, n). weights: (n,), summing to 1. shortfall: (L, q), the target's site frequencies less the chains'.
-
-    Each coupling's gradient is divided by its curvature, f_i f_j + penalty. It is taken at fixed mean fields,
-    so that couplings learn correlations and leave the site frequencies to the fields.
+    Each coupling's gradient is divided by its curvature, f_i f_j + penalty. It is taken at fixed mean fields, so that
+    couplings learn correlations and leave the site frequencies to the fields; `mean_fields`, (2, q), gets what the
+    step adds to each site's. `shortfall` is the target's site frequencies less the chains'. `step` is scratch.
     """
-    mean_fields = np.zeros((len(couplings), 2, couplings.shape[1]), np.float32)
-    shares_of_one = np.rint(weights * _ONE).astype(np.int32)  # integers add faster, and in any order
-    cost = chains.shape[1] + 4 * couplings.shape[1] ** 2
-    for_each(
-        lambda part: _step(
-            couplings, target, chains, shares_of_one, shortfall, rate, damping, mean_fields, part.start, part.stop
-        ),
-        shares(len(couplings), 1 + 200_000 // cost, 1 + 100_000_000 // cost),
-    )
-    change = np.zeros_like(shortfall)
-    _subtract_by_site(change, target.pairs, mean_fields)
-    return change
+    states, least_curvature = block.shape[0], max(penalty, damping)
+    share, mean = np.float32(1 / states), np.float32(0)
+    for a in range(states):
+        f_a, shortfall_a = sites[i, a], shortfall[i, a]
+        mean_fields[0, a] = mean_fields[1, a] = 0
+        for b in range(states):
+            gradient = joint[a, b] - np.float32(counts[a, b]) * np.float32(1 / WEIGHT_UNIT)
+            gradient -= shortfall_a * sites[j, b] + f_a * shortfall[j, b]
+            gradient -= penalty * block[a, b]
+            step[a, b] = rate * gradient / (f_a * sites[j, b] + least_curvature)
+    # `mean_fields` first holds the step's row and column means, whose removal keeps the gauge.
+    for a in range(states):
+        for b in range(states):
+            mean_fields[0, b] += step[b, a] * share
+            mean_fields[1, b] += step[a, b] * share
+    for a in range(states):
+        mean += mean_fields[0, a] * share
+    for a in range(states):
+        for b in range(states):
+            step[a, b] -= mean_fields[0, a] - mean + mean_fields[1, b]
+            block[a, b] += step[a, b]
+    for a in range(states):
+        mean_fields[0, a] = mean_fields[1, a] = 0
+    for a in range(states):
+        for b in range(states):
+            mean_fields[0, b] += step[b, a] * sites[j, a]
+            mean_fields[1, b] += step[a, b] * sites[i, a]
+
+
+_step_pair = inline(step_pair)
+
+
+class CpuWorkspace(Workspace):
+    def __init__(self, target: Moments, arrays: dict[str, Any]) -> None:
+        self._target, self._arrays = target, arrays
+        self._fields, self._couplings, self._chains = arrays["fields"], arrays["couplings"], arrays["chains"]
+        self._columns = np.ascontiguousarray(self._chains.T)
+        self._sampler = PottsSampler(self._fields, target.pairs, self._couplings)
+
+    def arrays(self) -> dict[str, Any]:
+        return self._arrays
+
+    def sweep(self, sweeps: int, keys: Keys, start: Sequences | None = None) -> None:
+        if start is not None:
+            self._chains[:] = start
+        self._sampler.set_parameters(self._fields, self._couplings)
+        self._sampler.sweep(self._chains, sweeps, keys)
+        self._columns[:] = self._chains.T
+
+    def energies(self) -> NDArray[np.float64]:
+        return energies(self._columns, self._fields, self._target.pairs, self._couplings)
+
+    def update(self, weights: NDArray[np.float64], rates: Rates) -> None:
+        target, couplings, states = self._target, self._couplings, self._fields.shape[1]
+        shortfall = (target.sites - site_counts(self._columns, weights, states)).astype(np.float32)
+        units, mean_fields = (
+            np.rint(weights * WEIGHT_UNIT).astype(np.int32),
+            np.empty((len(couplings), 2, states), np.float32),
+        )
+        inputs, cost = (
+            (couplings, target, self._columns, units, shortfall, rates, mean_fields),
+            len(weights) + 4 * states**2,
+        )
+        for_each(
+            lambda part: _step(*inputs, part.start, part.stop),
+            shares(len(couplings), 1 + 200_000 // cost, 1 + 100_000_000 // cost),
+        )
+        _subtract_by_site(self._fields, target.pairs, mean_fields)
+        self._fields += rates.fields * shortfall / (target.sites + rates.damping)
+
+    def add_to_sums(self, restart: bool) -> None:
+        for total, own in ((self._arrays["field_sum"], self._fields), (self._arrays["coupling_sum"], self._couplings)):
+            np.add(0 if restart else total, own, out=total)
 
 
 @kernel
@@ -59,17 +106,15 @@ def _step(
     chains: NDArray[np.uint8],
     weights: NDArray[np.int32],
     shortfall: Floats,
-    rate: float,
-    damping: float,
+    rates: Rates,
     mean_fields: Floats,
     start: int,
     stop: int,
 ) -> None:
-    states = couplings.shape[1]
+    states, rate, damping = couplings.shape[1], np.float32(rates.couplings), np.float32(rates.damping)
     # With few states, successive chains hit one cell; four copies keep the additions from waiting for each other.
     copies = 4 if len(weights) > 16 * states**2 else 1
     counts, step = np.empty((copies, states, states), np.int32), np.empty((states, states), np.float32)
-    row_means, column_means = np.empty(states, np.float32), np.empty(states, np.float32)
     for pair in range(np.uint64(start), np.uint64(stop)):
         i, j = np.uint32(target.pairs[pair, 0]), np.uint32(target.pairs[pair, 1])
         counts[:] = 0
@@ -80,30 +125,20 @@ def _step(
             for a in range(states):
                 for b in range(states):
                     counts[0, a, b] += counts[copy, a, b]
-        penalty = target.penalties[pair]
-        least_curvature = max(penalty, np.float32(damping))
-        for a in range(states):
-            f_a, shortfall_a = target.sites[i, a], shortfall[i, a]
-            for b in range(states):
-                gradient = target.joint[pair, a, b] - np.float32(counts[0, a, b]) * np.float32(1 / _ONE)
-                gradient -= shortfall_a * target.sites[j, b] + f_a * shortfall[j, b]
-                gradient -= penalty * couplings[pair, a, b]
-                step[a, b] = np.float32(rate) * gradient / (f_a * target.sites[j, b] + least_curvature)
-        row_means[:], column_means[:], mean = 0, 0, np.float32(0)
-        for a in range(states):
-            for b in range(states):
-                column_means[b] += step[a, b] * np.float32(1 / states)
-                row_means[b] += step[b, a] * np.float32(1 / states)
-        for a in range(states):
-            mean += row_means[a] * np.float32(1 / states)
-        for a in range(states):
-            for b in range(states):
-                step[a, b] -= row_means[a] - mean + column_means[b]
-                couplings[pair, a, b] += step[a, b]
-        for a in range(states):
-            for b in range(states):
-                mean_fields[pair, 0, b] += step[b, a] * target.sites[j, a]
-                mean_fields[pair, 1, b] += step[a, b] * target.sites[i, a]
+        _step_pair(
+            couplings[pair],
+            target.joint[pair],
+            counts[0],
+            target.sites,
+            shortfall,
+            i,
+            j,
+            target.penalties[pair],
+            rate,
+            damping,
+            step,
+            mean_fields[pair],
+        )
 
 
 @kernel

@@ -16,6 +16,7 @@ from ..core.equilibrium import random_rows
 from ..core.errors import require_at_least, require_positive
 from ..core.model import ABSENT_FIELD
 from ..core.statistics import pair_counts, site_frequencies
+from ..engine.backend import Moments
 from ..engine.streams import stream_keys
 from .checkpoint import Checkpoint
 from .contract import Inference, Mask, pairs_of
@@ -24,7 +25,6 @@ from .reduction import Reduction
 
 if TYPE_CHECKING:
     from ..engine.clusters import Penalty
-    from ..engine.learning import Moments
 
 Doubles = NDArray[np.float64]
 Sites = tuple[int, ...]
@@ -78,7 +78,7 @@ class Limits(NamedTuple):
 
 
 def expand(
-    target: "Moments",
+    target: Moments,
     sizes: NDArray[np.int64],
     rows: float,
     penalty: "Penalty",
@@ -122,7 +122,7 @@ class _Judge:
     def __init__(
         self,
         template: PottsModel,
-        target: "Moments",
+        target: Moments,
         exists: NDArray[np.bool_],
         rows: float,
         penalty: "Penalty",

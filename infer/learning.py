@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Alignment, Alphabet, PottsModel, meff, progress
+from ..core.devices import device_backend
 from ..core.equilibrium import Equilibrium, random_rows
 from ..core.errors import require_at_least, require_memory
 from ..core.statistics import agreement, connected_correlations, pair_counts, site_frequencies
+from ..engine.backend import Device, Moments, Rates, Workspace
 from ..engine.streams import stream_keys, uniforms
 from .checkpoint import Checkpoint
 from .contract import Inference
-
-if TYPE_CHECKING:
-    from ..engine.learning import Moments
 
 Floats = NDArray[np.float32]
 
@@ -42,6 +41,7 @@ class Schedule:
     rate: float = 0.1
     updates: int = 1
     """Steps taken from each sample of the chains. All but the first reweight it, instead of sampling again."""
+    device: Device = "cpu"
     keep_start: bool = False
     """Whether the model keeps the data's site frequencies, for its chains to start from."""
     restart_from: Alignment | None = field(default=None, repr=False)
@@ -61,15 +61,13 @@ class Schedule:
 
 def moments(
     alignment: Alignment, pairs: NDArray[np.int32], penalty: float, sizes: NDArray[np.int64] | None = None
-) -> "Moments":
+) -> Moments:
     """Weighted frequencies with one pseudocount, for a likelihood less `penalty`·‖J‖².
 
     The pseudocount is added at each site on its own, as in Mi3; a whole random row would couple all rare letters.
     Missing data would give a pair other margins than its sites have, which no model can match. So each pair
     keeps the correlations of its own rows, on top of the sites' frequencies. `sizes` limits each site's states.
     """
-    from ..engine.learning import Moments
-
     require_at_least("coupling_penalty", penalty, 0)
     states, pseudocount = len(alignment.alphabet), 1 / (meff(alignment) + 1)
     require_memory(16 * 4 * len(pairs) * states**2, f"a likelihood fit with L = {alignment.length}")
@@ -88,83 +86,62 @@ def _independent(sites: Floats, pairs: NDArray[np.int32]) -> Floats:
 
 
 @dataclass
-class _State:
-    """All that a checkpoint must hold for a fit to go on as if it had never stopped."""
+class _Round:
+    """With the workspace's arrays, all that a checkpoint must hold for a fit to go on as if it had never stopped."""
 
-    fields: Floats
-    couplings: Floats
-    chains: NDArray[np.uint8]
-    field_sum: Floats  # over this round's steps
-    coupling_sum: Floats
-    round_start: Floats  # the couplings when it began
+    start: Floats  # the couplings when it began
+    number: int = 0
+    first_step: int = 0
     steps: int = 0
-    round_steps: int = 0
-    round_distance: float = 0.0  # the sum of its updates' rates
-    rounds: int = 0
+    distance: float = 0.0  # the sum of its updates' rates
 
 
-class _Learner:
-    """The parameters, and the chains that follow them."""
+def _step(workspace: Workspace, schedule: Schedule, rates: Rates, seed: int, number: int) -> int:
+    """Move the chains, and update the parameters from them. Returns the number of updates."""
+    rows, count, start = schedule.restart_from, schedule.chains, None
+    if rows:
+        totals = np.cumsum(rows.weights)
+        start = rows.codes[np.searchsorted(totals, totals[-1] * uniforms(seed, f"learning {number} rows", count))]
+    workspace.sweep(schedule.sweeps, stream_keys(seed, f"learning {number}", count), start)
+    sampled = workspace.energies() if schedule.updates > 1 else 0
+    workspace.update(np.full(count, 1 / count), rates)
+    for made in range(1, schedule.updates):
+        change = workspace.energies() - sampled
+        weights = np.exp(change.min() - change)
+        weights /= weights.sum()
+        if np.square(weights).sum() * count > 1 / _LEAST_EFFECTIVE_SHARE:
+            return made
+        workspace.update(weights, rates)
+    return schedule.updates
 
-    def __init__(self, target: "Moments", schedule: Schedule, seed: int, saved: dict[str, Any]) -> None:
-        from ..engine.gibbs import PottsSampler
 
-        self.target, self.schedule, self.seed = target, schedule, seed
-        self.damping = 2 / schedule.chains  # frequencies much below this are noise in the chains
-        fields, zeros = np.log(target.sites), np.zeros_like(target.joint)
-        self.sampler = PottsSampler(fields, target.pairs, zeros)
-        chains = random_rows(self.sampler, schedule.chains, seed, "learning")
-        self.state = _State(fields, zeros, chains, np.zeros_like(fields), zeros.copy(), zeros.copy())
-        vars(self.state).update({name: value if value.ndim else value.item() for name, value in saved.items()})
-
-    def step(self, rate: float) -> None:
-        from ..engine.energies import energies
-
-        state = self.state
-        columns = self._sample()
-        weights = np.full(len(state.chains), 1 / len(state.chains))
-        sampled = [each.copy() for each in (state.fields, state.couplings) if self.schedule.updates > 1]
-        self._update(columns, weights, rate)
-        for _ in range(self.schedule.updates - 1):
-            change = energies(columns, state.fields - sampled[0], self.target.pairs, state.couplings - sampled[1])
-            weights = np.exp(change.min() - change)
-            weights /= weights.sum()
-            if np.square(weights).sum() * len(weights) > 1 / _LEAST_EFFECTIVE_SHARE:
-                break
-            self._update(columns, weights, rate)
-        state.field_sum += state.fields
-        state.coupling_sum += state.couplings
-        state.steps, state.round_steps = state.steps + 1, state.round_steps + 1
-
-    def _sample(self) -> NDArray[np.uint8]:
-        """Move the chains, and return them by column."""
-        state, rows, purpose = self.state, self.schedule.restart_from, f"learning {self.state.steps}"
-        if rows:
-            totals = np.cumsum(rows.weights)
-            state.chains = rows.codes[
-                np.searchsorted(totals, totals[-1] * uniforms(self.seed, f"{purpose} rows", len(state.chains)))
-            ]
-        self.sampler.set_parameters(state.fields, state.couplings)
-        self.sampler.sweep(state.chains, self.schedule.sweeps, stream_keys(self.seed, purpose, len(state.chains)))
-        return np.ascontiguousarray(state.chains.T)
-
-    def _update(self, columns: NDArray[np.uint8], weights: NDArray[np.float64], rate: float) -> None:
-        from ..engine.counting import site_counts
-        from ..engine.learning import step_couplings
-
-        state, sites = self.state, self.target.sites
-        shortfall = (sites - site_counts(columns, weights, sites.shape[1])).astype(np.float32)
-        state.fields += step_couplings(state.couplings, self.target, columns, weights, shortfall, rate, self.damping)
-        state.fields += _FIELD_RATE * shortfall / (sites + self.damping)
-        state.round_distance += rate
+def _resume(
+    alphabet: Alphabet, target: Moments, schedule: Schedule, seed: int, saved: dict[str, Any]
+) -> tuple[Workspace, _Round]:
+    """From a checkpoint, or else from independent sites."""
+    model = PottsModel(alphabet, np.log(target.sites))
+    arrays = {
+        "fields": model.fields.copy(),
+        "couplings": np.zeros_like(target.joint),
+        "chains": random_rows(model.sampler, schedule.chains, seed, "learning"),
+        "field_sum": np.zeros_like(target.sites),
+        "coupling_sum": np.zeros_like(target.joint),
+    }
+    workspace = device_backend(schedule.device).workspace(
+        target, {name: saved.pop(name, own) for name, own in arrays.items()}
+    )
+    counters = {name: value.item() for name, value in saved.items() if name != "start"}
+    return workspace, _Round(saved.get("start", np.zeros_like(target.joint)), **counters)
 
 
 def learn(
-    alphabet: Alphabet, target: "Moments", schedule: Schedule, seed: int, checkpoint: Path | None = None
+    alphabet: Alphabet, target: Moments, schedule: Schedule, seed: int, checkpoint: Path | None = None
 ) -> Inference:
     saved = Checkpoint(checkpoint, *target, schedule, schedule.restart_from is None, seed)
-    learner, independent = _Learner(target, schedule, seed, saved.load()), _independent(target.sites, target.pairs)
-    state, curvature = learner.state, independent + np.maximum(target.penalties, learner.damping)[:, None, None]
+    workspace, now = _resume(alphabet, target, schedule, seed, saved.load())
+    damping = 2 / schedule.chains  # frequencies much below this are noise in the chains
+    independent = _independent(target.sites, target.pairs)
+    curvature = independent + np.maximum(target.penalties, damping)[:, None, None]
 
     def size(gradient: Floats) -> float:
         return float(np.sum(np.square(gradient) / curvature, dtype=np.float64)) ** 0.5
@@ -174,26 +151,30 @@ def learn(
     first_rate = schedule.rate * min(1, 25 * len(target.sites) / max(len(target.pairs), 1))
     with progress.task("Maximising the likelihood") as advance:
         while True:
-            while state.round_steps < _FIRST_ROUND * 2**state.rounds and state.steps < schedule.max_steps:
-                learner.step(first_rate * _RATE_DECAY**state.rounds)
-                saved.save_if_due(lambda: vars(state))
+            rates = Rates(first_rate * _RATE_DECAY**now.number, _FIELD_RATE, damping)
+            while now.steps < min(_FIRST_ROUND * 2**now.number, schedule.max_steps - now.first_step):
+                now.distance += rates.couplings * _step(workspace, schedule, rates, seed, now.first_step + now.steps)
+                workspace.add_to_sums(restart=now.steps == 0)
+                now.steps += 1
+                saved.save_if_due(lambda now=now: workspace.arrays() | vars(now))
                 advance(1)
-            gradient = size((state.couplings - state.round_start) * curvature / state.round_distance) / first_gradient
-            if gradient < schedule.tolerance or state.steps == schedule.max_steps:
+            arrays, steps = workspace.arrays(), now.first_step + now.steps
+            gradient = size((arrays["couplings"] - now.start) * curvature / now.distance) / first_gradient
+            if gradient < schedule.tolerance or steps == schedule.max_steps:
                 break
-            state.field_sum[:], state.coupling_sum[:], state.round_start[:] = 0, 0, state.couplings
-            state.round_steps, state.round_distance, state.rounds = 0, 0.0, state.rounds + 1
-    count = state.round_steps
-    model = PottsModel(alphabet, state.field_sum / count, target.pairs, state.coupling_sum / count).zero_sum()
+            now = _Round(arrays["couplings"].copy(), now.number + 1, steps)
+    model = PottsModel(
+        alphabet, arrays["field_sum"] / now.steps, target.pairs, arrays["coupling_sum"] / now.steps
+    ).zero_sum()
     if schedule.keep_start:
         model.measured["start"] = target.sites
     verdict = _check_fresh_samples(model, target, seed)
     if gradient >= schedule.tolerance:
-        verdict["reason"] = f"the gradient was still {gradient:.1%} of the first after {state.steps} steps"
-    return Inference.of(model, converged="reason" not in verdict, steps=state.steps, gradient=gradient, **verdict)
+        verdict["reason"] = f"the gradient was still {gradient:.1%} of the first after {steps} steps"
+    return Inference.of(model, converged="reason" not in verdict, steps=steps, gradient=gradient, **verdict)
 
 
-def _check_fresh_samples(model: PottsModel, target: "Moments", seed: int) -> dict[str, Any]:
+def _check_fresh_samples(model: PottsModel, target: Moments, seed: int) -> dict[str, Any]:
     """The training chains can fit the data while the model itself does not, so judge by new ones."""
     equilibrium = Equilibrium.of(model)
     sample = Alignment(equilibrium.extend(equilibrium.probes, _CHECK_ROWS, 8, seed, "check"), model.alphabet)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..core import Alignment, Alphabet, PottsbenchError, PottsModel
 from ..core.statistics import all_pairs, site_frequencies
+from ..engine.backend import Device, Moments
 from ..engine.streams import resolve_seed, uniforms
 from .contract import Inference, Mask, pairs_of
 from .learning import Schedule, learn, moments
@@ -33,6 +34,7 @@ def pcd(
     sweeps: int = 1,
     tolerance: float = 0.025,
     max_steps: int = 3150,
+    device: Device = "cpu",
 ) -> Inference:
     """Persistent contrastive divergence, with CCMpredPy's penalty of 0.1·(L − 1).
 
@@ -40,7 +42,7 @@ def pcd(
     """
     penalty = 0.1 * (alignment.length - 1) if coupling_penalty is None else coupling_penalty
     rows = alignment if persistent else _with_gaps_filled(alignment, seed)
-    schedule = Schedule(chains, sweeps, tolerance, max_steps, restart_from=None if persistent else rows)
+    schedule = Schedule(chains, sweeps, tolerance, max_steps, device=device, restart_from=None if persistent else rows)
     return learn(rows.alphabet, moments(rows, pairs_of(rows, mask), penalty), schedule, seed, checkpoint)
 
 
@@ -56,10 +58,17 @@ def bm(
     rate: float = 0.1,
     tolerance: float = 0.015,
     max_steps: int = 3150,
+    device: Device = "cpu",
 ) -> Inference:
     """Boltzmann learning: little penalty, and chains that are kept near equilibrium."""
     target = moments(alignment, pairs_of(alignment, mask), coupling_penalty)
-    return learn(alignment.alphabet, target, Schedule(chains, sweeps, tolerance, max_steps, rate), seed, checkpoint)
+    return learn(
+        alignment.alphabet,
+        target,
+        Schedule(chains, sweeps, tolerance, max_steps, rate, device=device),
+        seed,
+        checkpoint,
+    )
 
 
 def mi3(
@@ -76,6 +85,7 @@ def mi3(
     rate: float = _MI3.rate,
     tolerance: float = _MI3.tolerance,
     max_steps: int = _MI3.max_steps,
+    device: Device = "cpu",
 ) -> Inference:
     """Mi3's quasi-Newton fit: up to `updates` steps from each sample, by reweighting it.
 
@@ -86,7 +96,7 @@ def mi3(
     """
     reduction = None if states is None else Reduction.by_mutual_information(alignment, states)
     rows = reduction.apply(alignment) if reduction else alignment
-    schedule = Schedule(chains, sweeps, tolerance, max_steps, rate, updates, keep_start=True)
+    schedule = Schedule(chains, sweeps, tolerance, max_steps, rate, updates, device, keep_start=True)
     result = learn(rows.alphabet, moments(rows, pairs_of(rows, mask), coupling_penalty), schedule, seed, checkpoint)
     if not (reduction and result.model):
         return result
@@ -110,10 +120,8 @@ def fit_marginals(
 ) -> MarginalsFit:
     """`mi3` on pair frequencies in Mi3's layout, shape (L(L − 1)/2, q²), with no penalty.
 
-    schedule: any of chains, sweeps, updates, rate, tolerance and max_steps.
+    schedule: any of chains, sweeps, updates, rate, tolerance, max_steps and device.
     """
-    from ..engine.learning import Moments
-
     letters = alphabet.letters if isinstance(alphabet, Alphabet) else alphabet
     alphabet = Alphabet.of(alphabet)
     states, length = len(alphabet), round((1 + (1 + 8 * len(marginals)) ** 0.5) / 2)

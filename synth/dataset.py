@@ -79,7 +79,7 @@ class DataSet:
                 "format_version": FORMAT_VERSION,
                 "creator": CREATOR,
                 "sampler_version": SAMPLER_VERSION,
-                "device": "cpu",
+                "device": "cpu",  # unless the record says otherwise
                 **self.record,
                 "reached": self.diversity,
                 "sha256": {file.name: checksum(file) for file in sorted(folder.iterdir())},

@@ -21,6 +21,8 @@ MAX_UPDATES = 1e13
 """Days of work; a request for more is a slip of the finger."""
 SPACING = 64
 
+_DEEP = 200  # generations
+_NARROW = 256  # rows
 _UNMIXED = f"chains of this model have not mixed after {LONGEST_BURN_IN:,} sweeps"
 
 
@@ -31,6 +33,7 @@ def sample(
     sweeps: int | None = None,
     chains: int | None = None,
     spacing: int = SPACING,
+    device: str = "cpu",
     seed: int | None = None,
 ) -> DataSet:
     """Draw independent sequences at equilibrium. The burn-in is measured, unless `sweeps` sets it.
@@ -39,15 +42,17 @@ def sample(
         a model that mixes slowly, but its rows then share their chain's subfamily.
     """
     truth, seed = Truth.of(source), streams.resolve_seed(seed)
-    equilibrium = Equilibrium.of(truth.model, sweeps)
-    record = {"seed": seed, "sweeps": equilibrium.burn_in, "mixed": equilibrium.mixed}
+    if chains and device != "cpu":
+        raise PottsbenchError("a GPU needs many chains at once, so it takes no limit on them")
+    sampler, equilibrium = truth.model.sampler_on(device), Equilibrium.of(truth.model, sweeps)
+    record = {"device": device, "seed": seed, "sweeps": equilibrium.burn_in, "mixed": equilibrium.mixed}
     if chains:
         codes = equilibrium.extend(equilibrium.draw(min(chains, count), seed, "sample"), count, spacing, seed, "sample")
         record |= {"chains": chains, "spacing": spacing}
     elif equilibrium.mixed is False:
         raise PottsbenchError(f"{_UNMIXED}, so it has no checked equilibrium; to sample it anyway, set --sweeps")
     else:
-        codes = equilibrium.draw(count, seed, "sample")
+        codes = equilibrium.draw(count, seed, "sample", sampler)
     return DataSet(Alignment(codes, truth.model.alphabet, numbering=truth.model.numbering), truth, None, record)
 
 
@@ -62,6 +67,7 @@ def evolve(
     site_rates: NDArray[np.float64] | None = None,
     ancestors: bool = False,
     sweeps: int | None = None,
+    device: str = "cpu",
     seed: int | None = None,
 ) -> DataSet:
     """Evolve a root down the tree, with Gibbs updates arriving at every site as a Poisson process.
@@ -72,6 +78,7 @@ def evolve(
     root: one sequence. By default it is drawn at equilibrium, after a measured burn-in or `sweeps`.
     site_rates: how often each site is updated, relative to the others. `gamma` draws them, with that shape.
     ancestors: keep the inner nodes' sequences too, and name those nodes in the tree.
+    device: `cpu` or `cuda`, for the branches. The root and the model's own measures always come from the CPU.
     """
     if rate is not None and diversity is not None:
         raise PottsbenchError("give a rate or a diversity, not both")
@@ -85,13 +92,14 @@ def evolve(
         raise PottsbenchError(f"{model.length} sites need as many rates, not {np.size(site_rates)}")
     sites = site_choice(site_rates)
     require_memory(len(tree.parents) * (5 * model.length + 300), f"evolving N = {len(tree):,} leaves")
+    sampler = model.sampler_on(device)
     given_root = None if root is None else _root_codes(root, model)
     equilibrium = Equilibrium.of(model, sweeps)
     if equilibrium.mixed is False and root is None:
         _logger.warning("%s; the root is a long-lived state, which may not be typical of its equilibrium.", _UNMIXED)
     start = equilibrium.draw(1, seed, "root")[0] if given_root is None else given_root
     change_probability = equilibrium.change_probability(sites)
-    walk, names = _Walk(model.sampler, tree, start, sites, seed, change_probability), tuple(tree.leaf_names)
+    walk, names = _Walk((model.sampler, sampler), tree, start, sites, seed, change_probability), tuple(tree.leaf_names)
 
     def leaves(history: _History) -> Alignment:
         return Alignment(history.sequences[tree.leaves], model.alphabet, names, model.numbering)
@@ -115,6 +123,7 @@ def evolve(
             _logger.warning("%s is within 2 %% of the equilibrium's, so it says little about the rate.", diversity)
     history = walk.at(rate)
     record = {
+        "device": device,
         "seed": seed,
         "sweeps": equilibrium.burn_in,
         "mixed": equilibrium.mixed,
@@ -188,17 +197,20 @@ class _Walk:
 
     def __init__(
         self,
-        sampler: Sampler,
+        samplers: tuple[Sampler, Sampler],
         tree: Tree,
         root: NDArray[np.uint8],
         sites: SiteChoice | None,
         seed: int,
         change_probability: float,
     ) -> None:
-        self._sampler, self._tree, self._root, self._sites = sampler, tree, root, sites
+        self._tree, self._root, self._sites = tree, root, sites
+        on_cpu, self._wide = samplers
+        # Each generation waits for the last, and a GPU takes far longer than the CPU to start on a few rows.
+        self._narrow = on_cpu if len(tree.generations) > _DEEP else self._wide
         self._keys = streams.stream_keys(seed, "branch", len(tree.parents))
         self._quantiles = streams.uniforms(seed, "updates", len(tree.parents))
-        self._updates_per_rate = tree.lengths * (sampler.length / change_probability)
+        self._updates_per_rate = tree.lengths * (len(root) / change_probability)
 
     def at(self, rate: float) -> _History:
         from ..engine.draws import poisson_counts
@@ -214,6 +226,7 @@ class _Walk:
         with progress.task("Evolving", int(counts.sum())) as advance:
             for nodes in self._tree.generations:
                 rows = sequences[self._tree.parents[nodes]]
-                substitutions += self._sampler.advance(rows, counts[nodes], self._keys[nodes], self._sites, advance)
+                sampler = self._narrow if len(nodes) < _NARROW else self._wide
+                substitutions += sampler.advance(rows, counts[nodes], self._keys[nodes], self._sites, advance)
                 sequences[nodes] = rows
         return _History(sequences, int(counts.sum()), substitutions)

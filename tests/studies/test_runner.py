@@ -204,7 +204,7 @@ def test_the_gate_fails_on_a_decline_and_not_on_noise(in_one_go, cli):
                 ),
             )
 
-        return np.mean([not compare(changed(), study).passed for _ in range(60)])
+        return np.mean([not compare(changed(), study).passed for _ in range(200)])
 
     assert share_failed(0) <= 0.05
     assert share_failed(-0.03) > 0.9
