@@ -191,6 +191,8 @@ def derive(
     from .. import core, synth
     from ..engine.streams import resolve_seed
 
+    if (chain or atoms) and not structure:
+        raise refuse("--chain and --atoms need a --structure")
     check_output_file(output, model, structure)
     with working(threads):
         truth = parent = core.read_truth(model)

@@ -102,9 +102,9 @@ class Alignment:
     def gaps(self) -> NDArray[np.bool_]:
         return self.codes == self.alphabet.gap
 
-    def rows(self) -> list[str]:
+    def rows(self, part: slice = slice(None)) -> list[str]:
         """The rows as text, in the original numbering: a dropped column is all gaps."""
-        text = self.alphabet.decode(self.numbering.spread_rows(self.codes, self.alphabet.gap))
+        text = self.alphabet.decode(self.numbering.spread_rows(self.codes[part], self.alphabet.gap))
         span = self.numbering.span
         return [text[start : start + span] for start in range(0, len(text), span)]
 

@@ -20,6 +20,7 @@ class RowText(NamedTuple):
     @classmethod
     def of(cls, rows: Sequence[str]) -> "RowText":
         """White space is dropped. A character beyond Latin-1 becomes `&`, which no standard alphabet has."""
+        rows = [row.replace("\n", "") for row in rows]  # the usual space, and quickest while each row is in cache
         characters = "".join(rows).encode("latin-1", "xmlcharrefreplace")
         lengths = np.fromiter(map(len, rows), np.int64, len(rows))
         if len(characters) != lengths.sum():
@@ -31,10 +32,9 @@ class RowText(NamedTuple):
         found = [code for code in unwanted if code in characters]
         if not found:
             return self
-        is_unwanted = codes == found[0] if len(found) == 1 else np.isin(codes, found, kind="table")
-        removed = np.diff(np.searchsorted(np.flatnonzero(is_unwanted), np.cumsum(lengths)), prepend=0)
-        kept = characters.replace(bytes(found), b"") if len(found) == 1 else characters.translate(None, unwanted)
-        return RowText(kept, lengths - removed)
+        positions = np.flatnonzero(np.isin(codes, found, kind="table"))
+        removed = np.diff(np.searchsorted(positions, np.cumsum(lengths)), prepend=0)
+        return RowText(characters.translate(None, unwanted), lengths - removed)
 
     def without_inserts(self) -> "RowText":
         """Lower case and dots are inserts, unless the rows line up better with them than without."""

@@ -1,5 +1,7 @@
 """Energies of many sequences under a Potts model."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,10 +18,10 @@ def energies(
 ) -> NDArray[np.float64]:
     """For sequences by column, shape (L, N), whose letters are all below q."""
     result = np.zeros(columns.shape[1])
-    # Writable copies, so that one compiled version serves all callers.
-    fields, pairs, couplings = (np.require(each, requirements=("C", "W")) for each in (fields, pairs, couplings))
+    # Writable, so that one compiled version serves all callers.
+    model: Any = [np.require(each, requirements=("C", "W")) for each in (fields, pairs, couplings)]
     for_each(
-        lambda rows: _subtract_terms(np.array(columns[:, rows], order="C"), fields, pairs, couplings, result[rows]),
+        lambda rows: _subtract_terms(np.array(columns[:, rows], order="C"), model[0], model[1], model[2], result[rows]),
         shares(len(result), 256, _BLOCK),
     )
     return result

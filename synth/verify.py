@@ -81,7 +81,7 @@ def _verify(folder: Path) -> Verdict:
         except (KeyError, TypeError) as error:
             raise PottsbenchError(f"the record is incomplete ({error})") from error
     for name, rows in {ALIGNMENT: again.alignment, ANCESTORS: again.ancestors}.items():
-        if rows and fasta.render(rows).encode() != (folder / name).read_bytes():
+        if rows and "".join(fasta.render(rows)).encode() != (folder / name).read_bytes():
             raise PottsbenchError(f"{folder / name}: this is not what the record in {MANIFEST} gives")
     return Verdict(folder, files, None)
 

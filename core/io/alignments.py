@@ -1,7 +1,7 @@
 """Alignments in any format: told apart by content when read, and by ending when written."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -41,12 +41,12 @@ def read_alignment(path: PathLike, alphabet: Alphabet | str | None = None) -> Al
         if layout := blocks.layout_of(text):
             sequences, names = blocks.parse(text, layout)
         else:
-            body = _PREAMBLE.sub("", text, count=1)
+            body = text[len(_PREAMBLE.match(text)[0]) :]  # pyright: ignore[reportOptionalSubscript]
             sequences, names = (fasta if body.startswith(">") else rows).parse(body)
         return Alignment.from_rows(sequences.without_final_stops(), names, alphabet)
 
 
-def renderer_for(name: str) -> Callable[[Alignment], str]:
+def renderer_for(name: str) -> Callable[[Alignment], str | Iterable[str]]:
     if name not in (*_RENDERERS, *_BY_BIOPYTHON):
         raise PottsbenchError(
             f"there is no alignment format {name!r}; choose from {', '.join((*_RENDERERS, *_BY_BIOPYTHON))}"

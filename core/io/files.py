@@ -62,25 +62,27 @@ def _beside(path: Path) -> Path:
     return path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
 
 
-def write_bytes(path: PathLike, content: bytes) -> None:
+def write_bytes(path: PathLike, content: bytes | Iterable[bytes]) -> None:
     """Replace the file in one step. It is compressed if its name asks for that."""
+    pieces = [content] if isinstance(content, bytes) else content
     with about(path):
         if Path(path).exists() and not Path(path).is_file():  # a pipe or a device must not be replaced
-            Path(path).write_bytes(content)
+            Path(path).write_bytes(b"".join(pieces))
             return
         target = Path(path).resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = _beside(target)
         try:
             with xopen(partial, "wb", threads=0) as file:
-                file.write(content)
+                for piece in pieces:
+                    file.write(piece)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
 
 
-def write_text(path: PathLike, text: str) -> None:
-    write_bytes(path, text.encode())
+def write_text(path: PathLike, text: str | Iterable[str]) -> None:
+    write_bytes(path, text.encode() if isinstance(text, str) else map(str.encode, text))
 
 
 def write_json(path: PathLike, value: Any) -> None:

@@ -1,24 +1,33 @@
 """Lists of contacts, and of lattice folds. Positions are 1-based."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import PottsbenchError
 from ..folds import CONTACTS, LENGTH, POSSIBLE
 from .files import PathLike, about, read_text
-from .tables import data_rows
+from .tables import data_rows, whole_number
 
 
 def _positive_integers(path: PathLike, names: tuple[str, ...]) -> NDArray[np.int64]:
-    """The first columns of a table, which may have a header."""
-    rows = data_rows(read_text(path))
-    if len(rows) > 1 and rows[0][1][0][:1].isalpha():
-        rows = rows[1:]
-    values = [fields[: len(names)] for _, fields in rows]
-    for (line, _), fields in zip(rows, values, strict=True):
-        if len(fields) < len(names) or not all(each.isdecimal() and 0 < int(each[:20]) < 10**9 for each in fields):
-            raise PottsbenchError(f"line {line}: expected {' '.join(names)}, as whole numbers from 1")
-    return np.array([list(map(int, fields)) for fields in values])
+    """The first columns of a table, which may have a title and a header."""
+    rows, values = data_rows(read_text(path)), []
+    start = next((place for place, (_, fields) in enumerate(rows[:5]) if not fields[0][:1].isalpha()), 0)
+    # A line with a number in it is data that has gone wrong, not a header.
+    start = next(
+        (place for place, (_, fields) in enumerate(rows[:start]) if len(fields) == len(names) and fields[-1].isdigit()),
+        start,
+    )
+    for line, fields in rows[start:]:
+        with suppress(ValueError):
+            numbers = list(map(whole_number, fields[: len(names)]))
+            if len(numbers) == len(names) and 0 < min(numbers) <= max(numbers) < 10**9:
+                values.append(numbers)
+                continue
+        raise PottsbenchError(f"line {line}: expected {' '.join(names)}, as whole numbers from 1")
+    return np.array(values)
 
 
 def read_contact_list(path: PathLike) -> NDArray[np.int64]:

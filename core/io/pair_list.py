@@ -10,7 +10,7 @@ from ..alphabet import GAP
 from ..errors import PottsbenchError
 from ..numbering import MAX_LENGTH
 from ..prediction import Prediction
-from .tables import Rows
+from .tables import Rows, whole_number
 
 # By falling preference. The first name is ours; `a_i` and `cn` are EVcouplings'.
 _NAMES = {
@@ -44,14 +44,9 @@ def parse_table(rows: Rows) -> Prediction:
             raise PottsbenchError(f"line {line} has {len(fields)} fields, not {len(header)} ({', '.join(header)})")
     scores = _matrix([(line, [fields[i], fields[j], fields[score]]) for line, fields in rows])
     ends = [(site, letter) for site, letter in zip((i, j), letter_places, strict=True) if letter is not None]
-    letters = {_position(fields[site]): fields[letter][:1] for _, fields in rows for site, letter in ends}
+    letters = {whole_number(fields[site]): fields[letter][:1] for _, fields in rows for site, letter in ends}
     sequence = "".join(letters.get(site + 1) or GAP for site in range(len(scores)))
     return Prediction(scores, sequence if sequence.strip(GAP) else None, is_list=True)
-
-
-def _position(text: str) -> int:
-    """Spreadsheets write 12 as 12.0 too."""
-    return int(re.sub(r"[.,]0+$", "", text))
 
 
 def parse_rr(rows: Rows) -> Prediction:
@@ -72,7 +67,7 @@ def _matrix(rows: Rows) -> np.ndarray:
     decimal = "." if any("." in fields[2] for _, fields in rows) else ","
     for line, (first, second, score) in rows:
         try:
-            i, j, value = _position(first), _position(second), float(score.replace(decimal, "."))
+            i, j, value = whole_number(first), whole_number(second), float(score.replace(decimal, "."))
         except ValueError:
             raise PottsbenchError(
                 f"line {line}: expected two positions and a score, not {first} {second} {score}"

@@ -10,7 +10,7 @@ from ..structure import Chain, ContactList, Structure
 from .files import PathLike, about, read_text
 from .folds import read_contact_list
 
-_PAIR = re.compile(r'^\W*\d+[ \t,;"]+\d+\b', re.MULTILINE)
+_PAIR = re.compile(r'^\W*\d[\d.eE+]*[ \t,;"]+\d', re.MULTILINE)
 _REPRESENTATIVE_ATOMS = ("CB", "CA", "C1'", "C1*")
 # Backbone atoms of successive residues that are further apart than this, in Å, have residues missing between.
 _LONGEST_STEP = {"CA": 4.5, "C1'": 10.0}
@@ -42,7 +42,9 @@ def read_structure(path: PathLike, chain: str | None = None, atoms: str | None =
         except (RuntimeError, ValueError, IndexError, TypeError) as error:
             raise PottsbenchError(f"this is not a valid PDB or mmCIF file ({' '.join(str(error).split())})") from error
         if not chains:
-            raise PottsbenchError("no protein or nucleic acid chain was found; expected a PDB or mmCIF file")
+            raise PottsbenchError(
+                "no protein or nucleic acid chain was found; expected a PDB or mmCIF file, or contacts as `i j`"
+            )
         chosen = tuple(each for each in chains if chain in (None, each.name))
         if not chosen:
             raise PottsbenchError(f"there is no chain {chain!r}, only {', '.join(repr(c.name) for c in chains)}")

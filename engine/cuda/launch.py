@@ -6,11 +6,12 @@ from typing import Any
 
 import numba.cuda
 import numpy as np
+from numba.core import config
 
 from ..threads import slices
 
 cuda: Any = numba.cuda
-IS_SIMULATED = bool(getattr(numba.config, "ENABLE_CUDASIM", False))
+IS_SIMULATED = bool(getattr(config, "ENABLE_CUDASIM", False))
 THREADS = 4 if IS_SIMULATED else 128  # in a block; the simulator starts a Python thread for each
 SMALL_BATCH = 2**20
 

@@ -259,3 +259,11 @@ def test_damaged_files_give_one_clear_line(tmp_path):
                 messages.append(str(error))
     assert len(messages) > 1000
     assert all(message.startswith(str(tmp_path)) for message in messages)
+
+
+def test_contact_lists_from_spreadsheets(tmp_path):
+    (tmp_path / "c").write_text("My contacts\ni;j\n1,0;9,0\n1.0E+01;2\n")
+    assert read_structure(tmp_path / "c").pairs.tolist() == [[0, 8], [1, 9]]
+    (tmp_path / "c").write_text("i,j\n#REF!,9\n2,10\n")
+    with pytest.raises(PottsbenchError, match="line 2"):
+        read_structure(tmp_path / "c")
