@@ -77,10 +77,8 @@ def headline(study: Study) -> str:
     if study.table.empty:
         return "No task has a result."
     (method, correction, rows), metric = leaderboard(study)[0], study.primary_metric
-    return (
-        f"{entry_label(method, correction)}, leads on {len(rows)} data sets. "
-        f"{METRICS[metric].label}: {cell(rows, metric)}."
-    )
+    figure = f"{METRICS[metric].label}: {cell(rows, metric)}"
+    return f"{method} ({correction_label(correction)}) leads on {len(rows)} data sets. {figure}."
 
 
 def noise_differences(table: Table, method: str, protocol: str) -> dict[str, NDArray[np.float64]]:

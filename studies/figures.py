@@ -96,6 +96,9 @@ def accuracy_against(entries: Entries, metric: str, column: str, label: str) -> 
                 elinewidth=0.6,
                 **look,
             )
+    # An interval over two or three units can be many times as wide as everything else.
+    drawn = np.concatenate([bar.lines[0].get_ydata() for axes in panels.values() for bar in axes.containers] or [[0]])
+    figure.axes[0].set_ylim(drawn.min() - (room := 0.2 * np.ptp(drawn) + 0.01), drawn.max() + room)
     for axes in panels.values():
         if axes.dataLim.xmax > 8 * axes.dataLim.xmin > 0:
             plain_log_axis(axes.xaxis)

@@ -1,5 +1,6 @@
 """What a worker does with a task. It saves its own results, and returns only its failures."""
 
+import ctypes
 import logging
 import re
 import resource
@@ -133,6 +134,8 @@ def _cpu_seconds() -> float:
 
 
 def _reset_peak_memory() -> float:
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)  # or what earlier methods freed would still count
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
