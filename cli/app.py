@@ -11,7 +11,7 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError, Parameter
 
-from . import analyse, ccm, experiments, plugins, simulate, truths
+from . import analyse, ccm, experiments, models, partners, plugins, simulate, truths
 from .display import reporting, tell
 from .options import COMMAND_LINE
 
@@ -35,6 +35,15 @@ for place, command in enumerate(
         simulate.verify,
         analyse.contacts,
         analyse.score,
+        models.check_model,
+        models.energy,
+        models.mutations,
+        models.entropy,
+        models.design,
+        models.shuffle,
+        partners.join,
+        partners.interface,
+        partners.pair,
         analyse.convert,
         plugins.methods,
         experiments.study,

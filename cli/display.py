@@ -23,6 +23,8 @@ def show(figures: Mapping[str, Any], as_json: bool) -> None:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, Mapping) and value.keys() == {"value", "error"}:
+        return f"{value['value']:.4f} ± {value['error']:.4f}"
     if isinstance(value, Mapping):
         return ", ".join(f"{name} {_text(own)}" for name, own in value.items() if own is not None)
     if isinstance(value, float):

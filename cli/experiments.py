@@ -150,7 +150,7 @@ def study(
     Parameters
     ----------
     spec
-        A TOML file, or a shipped spec: `smoke`, `lattice`, `noise` or `regression`.
+        A TOML file, or a shipped spec: `smoke`, `lattice`, `noise`, `fidelity` or `regression`.
     settings
         One of the spec's parameters, as NAME=VALUE. Repeatable.
     methods

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter, validators
 
 if TYPE_CHECKING:
-    from ..core import Alignment
+    from ..core import Alignment, Alphabet
 
 COMMAND_LINE: ContextVar[tuple[str, ...]] = ContextVar("command_line")
 
@@ -60,11 +60,12 @@ class Reading:
     weights: Path | None = None
     """A file with one weight for each row, in place of those by 80 % identity."""
 
-    def read(self, path: Path) -> "Alignment":
+    def read(self, path: Path, alphabet: "Alphabet | None" = None) -> "Alignment":
+        """`alphabet` is the one to expect, unless the user gave another."""
         from ..core import read_alignment, read_weights
         from ..core.io.files import about
 
-        alignment = read_alignment(path, self.alphabet)
+        alignment = read_alignment(path, self.alphabet or alphabet)
         weights = self.weights and read_weights(self.weights)
         with about(path):
             alignment = alignment if weights is None else replace(alignment, given_weights=weights)

@@ -23,7 +23,7 @@ from .options import (
 if TYPE_CHECKING:
     from ..core import Truth
 
-app = App(name="truth", help="Make a ground truth: a lattice protein, random couplings, or a variant of another.")
+app = App(name="truth", help="Make a ground truth: a lattice protein, random couplings, a complex, or a variant.")
 
 TruthFile = Annotated[Output, Parameter(help="The truth, as `.npz`.")]
 
@@ -32,7 +32,8 @@ def _write(truth: "Truth", output: Path, as_json: bool) -> None:
     from ..core import write_model
 
     write_model(truth, output)
-    show({"length": truth.model.length, "coupled_pairs": int(truth.coupled().sum()) // 2, **truth.origin}, as_json)
+    origin = {name: value for name, value in truth.origin.items() if as_json or name != "chains"}
+    show({"length": truth.model.length, "coupled_pairs": int(truth.coupled().sum()) // 2, **origin}, as_json)
 
 
 @app.command
@@ -140,6 +141,39 @@ def random(
             entropies=entropies,
             min_separation=min_separation,
             seed=seed,
+        )
+    _write(truth, output, as_json)
+
+
+@app.command(name="complex")
+def two_proteins(
+    first: Path,
+    second: Path,
+    /,
+    *,
+    output: TruthFile,
+    interface_pairs: int = 20,
+    interface_strength: float = 0.3,
+    seed: Seed = None,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Two Potts truths side by side, with an interface. Evolved, the two share one tree.
+
+    Parameters
+    ----------
+    interface_pairs
+        How many random pairs between the two are in contact.
+    interface_strength
+        The standard deviation of their couplings. At 0, partners share nothing but their descent.
+    """
+    from .. import core, synth
+
+    check_output_file(output, first, second)
+    with working(threads):
+        both = map(core.read_truth, (first, second))
+        truth = synth.complex_truth(
+            *both, interface_pairs=interface_pairs, interface_strength=interface_strength, seed=seed
         )
     _write(truth, output, as_json)
 

@@ -161,6 +161,17 @@ class Alignment:
         codes = self.numbering.spread_rows(self.codes, self.alphabet.gap)[:, numbering.columns]
         return replace(self, codes=codes, numbering=numbering)
 
+    def under(self, alphabet: Alphabet, numbering: Numbering) -> "Alignment":
+        """In a model's letters and columns. The rows have either its original width, or just the columns it kept."""
+        rows = self.restricted_to(numbering)
+        if rows.length != len(numbering):
+            raise PottsbenchError(f"the sequences have {self.length} columns, but the model has {numbering.span}")
+        if set(rows.alphabet.residues) != set(alphabet.residues):
+            raise PottsbenchError(f"the sequences are over {rows.alphabet.letters}, the model over {alphabet.letters}")
+        codes = np.frombuffer((rows.alphabet.residues + "-").encode().translate(alphabet.codes), np.uint8)
+        same = rows.alphabet.residues == alphabet.residues
+        return replace(rows, codes=rows.codes if same else codes[rows.codes], alphabet=alphabet, numbering=numbering)
+
     def without_empty_columns(self) -> "Alignment":
         occupied = self.codes.min(axis=0) < self.alphabet.gap
         if not occupied.any():

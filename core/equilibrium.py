@@ -13,6 +13,8 @@ from .errors import PottsbenchError, require_at_least, require_memory
 from .truth import Model
 
 LONGEST_BURN_IN = 4096
+CHAINS = 512
+"""Enough to hold a model's subfamilies, where a burn-in for every row would cost too much."""
 
 # Test chains have a seed of their own, so that what they measure belongs to the model alone.
 _PROBE_SEED = 0

@@ -108,20 +108,33 @@ class PottsModel:
         )
 
     def energies(self, codes: NDArray[np.uint8], device: str = "cpu") -> NDArray[np.float64]:
-        """E for rows of shape (N, L) that have no missing data."""
-        if codes.shape[1:] != (self.length,) or codes.max(initial=0) >= len(self.alphabet):
-            raise PottsbenchError(
-                f"energies need rows of {self.length} letters of {self.alphabet.letters}, with no missing data"
-            )
-        energies = device_backend(device).energies
-        return energies(codes.astype(np.uint8, copy=False).T, self.fields, self.pairs, self.couplings)
+        """E for rows of shape (N, L). Missing data counts as the mean over all letters, which any gauge agrees on."""
+        fields, couplings = self.arrays_for(codes)
+        return device_backend(device).energies(codes.astype(np.uint8, copy=False).T, fields, self.pairs, couplings)
+
+    def arrays_for(self, codes: NDArray[np.uint8]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The fields and couplings; if these rows have missing data, with one more state that is the mean of all."""
+        highest = codes.max(initial=0)
+        if codes.shape[1:] != (self.length,) or highest > self.alphabet.gap or codes.min(initial=0) < 0:
+            raise PottsbenchError(f"this model needs rows of {self.length} letters of {self.alphabet.letters}")
+        if highest < len(self.alphabet):
+            return self.fields, self.couplings
+        return _with_mean(self.fields, 1), _with_mean(_with_mean(self.couplings, 1), 2)
+
+    def mean_fields(self, frequencies: NDArray[np.floating]) -> NDArray[np.float64]:
+        """(L, q): what the couplings add to each site's fields, on average over sites with these frequencies."""
+        by_first = np.einsum("pab,pb->pa", self.couplings, frequencies[self.pairs[:, 1]])
+        return self.sum_by_site(by_first, np.einsum("pab,pa->pb", self.couplings, frequencies[self.pairs[:, 0]]))
+
+    def sum_by_site(self, by_first: NDArray[np.floating], by_second: NDArray[np.floating]) -> NDArray[np.float64]:
+        """(L, q), from what each pair gives its first and its second site, both (P, q)."""
+        places = self.pairs.T[:, :, None] * len(self.alphabet) + np.arange(len(self.alphabet))
+        sums = np.bincount(places.ravel(), np.append(by_first, by_second), self.fields.size)
+        return sums.reshape(self.fields.shape).astype(np.float64)
 
     def with_mean_fields(self, frequencies: NDArray[np.floating]) -> "PottsModel":
         """The fields that give these site frequencies in the mean-field approximation."""
-        fields, (first, second) = np.log(frequencies), self.pairs.T
-        np.subtract.at(fields, first, np.einsum("pab,pb->pa", self.couplings, frequencies[second]))
-        np.subtract.at(fields, second, np.einsum("pab,pa->pb", self.couplings, frequencies[first]))
-        return replace(self, fields=fields)
+        return replace(self, fields=np.log(frequencies) - self.mean_fields(frequencies))
 
     def zero_sum(self) -> "PottsModel":
         """The same distribution in the gauge where fields, and each block's rows and columns, sum to 0."""
@@ -137,9 +150,7 @@ class PottsModel:
         by_second = np.einsum("pab,a->pb", self.couplings, weights)
         couplings = self.couplings - by_first[:, :, None]
         couplings -= (by_second - np.einsum("pa,a->p", by_first, weights)[:, None])[:, None, :]
-        fields = self.fields.astype(np.float64)
-        np.add.at(fields, self.pairs[:, 0], by_first)
-        np.add.at(fields, self.pairs[:, 1], by_second)
+        fields = self.fields + self.sum_by_site(by_first, by_second)
         return replace(self, fields=fields - (fields * weights).sum(axis=1, keepdims=True), couplings=couplings)
 
     def renumbered(self, numbering: Numbering) -> "PottsModel":
@@ -163,6 +174,20 @@ class PottsModel:
         within = kept[self.pairs].all(axis=1)
         pairs = (np.cumsum(kept) - 1)[self.pairs[within]]
         return PottsModel(self.alphabet, self.fields[kept], pairs, self.couplings[within], self.numbering.select(kept))
+
+    def covers(self, alphabet: Alphabet, numbering: Numbering) -> bool:
+        """Whether these letters and columns, another model's, are all among its own."""
+        has_columns = self.numbering.span == numbering.span and np.isin(numbering.columns, self.numbering.columns).all()
+        return bool(has_columns) and set(alphabet.letters) <= set(self.alphabet.letters)
+
+    def comparable_to(self, alphabet: Alphabet, numbering: Numbering) -> "PottsModel":
+        """Over just those letters and columns."""
+        if not self.covers(alphabet, numbering):
+            raise PottsbenchError(
+                f"the model's {self.length} of {self.numbering.span} columns over {self.alphabet.letters} do not cover "
+                f"the truth's {len(numbering)} of {numbering.span} over {alphabet.letters}"
+            )
+        return self.select_sites(np.isin(self.numbering.columns, numbering.columns)).with_alphabet(alphabet)
 
     def likeliest_letters(self) -> str:
         """The residue with the largest field in each original column, and a gap in the dropped ones."""
@@ -195,3 +220,7 @@ class PottsModel:
         """(L, L): each block's Frobenius norm, in the zero-sum gauge over the residue states."""
         blocks = self.with_alphabet(self.alphabet.without_gap_state()).zero_sum().couplings
         return self.pair_matrix(np.sqrt(np.einsum("pab,pab->p", blocks, blocks).astype(np.float64)))
+
+
+def _with_mean(values: NDArray[np.float32], axis: int) -> NDArray[np.float32]:
+    return np.concatenate([values, values.mean(axis=axis, keepdims=True)], axis=axis)

@@ -37,6 +37,9 @@ class Numbering:
     def select(self, kept: NDArray[Any]) -> "Numbering":
         return Numbering(self.columns[kept], self.span)
 
+    def followed_by(self, other: "Numbering") -> "Numbering":
+        return Numbering(np.append(self.columns, other.columns + self.span), self.span + other.span)
+
     def spread_rows(self, rows: NDArray[Any], fill: Any) -> NDArray[Any]:
         """(N, L) to (N, span), with `fill` in the dropped columns."""
         if len(self) == self.span:

@@ -1,5 +1,7 @@
 """Frequencies of an alignment. With gaps as missing data, each is over the rows that have residues there."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +20,16 @@ def _weights(alignment: Alignment, weights: Weights) -> NDArray[np.float64]:
     if weights is not None and np.shape(weights) != (len(alignment),):
         raise ValueError(f"{len(alignment)} rows need as many weights, not an array of shape {np.shape(weights)}")
     return np.ones(len(alignment)) if weights is None else np.array(weights, np.float64)
+
+
+def one_hot(alignment: Alignment, rows: NDArray[np.integer] | slice = slice(None)) -> Any:
+    """A SciPy sparse matrix (N, L · codes), in which a gap has the last of each column's codes."""
+    from scipy.sparse import csr_array
+
+    codes, length = alignment.alphabet.gap + 1, alignment.length
+    ones = alignment.codes[rows] + codes * np.arange(length, dtype=np.int32)
+    starts = np.arange(0, ones.size + 1, length)
+    return csr_array((np.ones(ones.size, np.float32), ones.ravel(), starts), (len(ones), length * codes))
 
 
 def site_counts(alignment: Alignment, weights: Weights = None) -> NDArray[np.float64]:
@@ -83,3 +95,21 @@ def agreement(reference: NDArray[np.floating], estimate: NDArray[np.floating]) -
         "slope": xy / xx if xx else None,
         "error": float(np.mean(np.square(estimate - reference), dtype=np.float64) ** 0.5),
     }
+
+
+def triple_correlations(
+    alignment: Alignment, triples: NDArray[np.integer], weights: Weights = None
+) -> NDArray[np.float32]:
+    """Connected three-site correlations, shape (T, q, q, q), each over the rows that have letters at all three."""
+    states, own = len(alignment.alphabet), _weights(alignment, weights)
+    joint = np.empty((len(triples), states, states, states), np.float32)
+    for block, sites in zip(joint, triples, strict=True):
+        a, b, c = alignment.by_column[sites].astype(np.int32)
+        counts = np.bincount((a * (states + 1) + b) * (states + 1) + c, own, (states + 1) ** 3)
+        block[:] = counts.reshape((states + 1,) * 3)[:states, :states, :states]
+    joint /= np.maximum(joint.sum(axis=(1, 2, 3), keepdims=True), np.finfo(np.float32).tiny)
+    # Centring each site's letters in turn leaves the third central moment.
+    margins = [joint.sum(axis=others, keepdims=True) for others in ((2, 3), (1, 3), (1, 2))]
+    for axis, margin in enumerate(margins, 1):
+        joint -= margin * joint.sum(axis=axis, keepdims=True)
+    return joint

@@ -1,7 +1,9 @@
 """Structures, and how their residues are matched to an alignment's columns."""
 
+import itertools
 import logging
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +14,7 @@ from .alphabet import PROTEIN, Alphabet
 from .contacts import CONTACT_CUTOFF, ContactMap
 from .errors import PottsbenchError
 from .numbering import Numbering
+from .partners import side_by_side
 from .statistics import site_counts, site_frequencies
 
 _logger = logging.getLogger(__name__)
@@ -67,6 +70,9 @@ class ContactList:
             )
         return ContactMap.from_pairs(numbering.span, self.pairs).reordered(numbering.columns)
 
+    def interface(self, first: Alignment, second: Alignment, *, cutoff: float = CONTACT_CUTOFF) -> ContactMap:
+        return self.contact_map(side_by_side(first, second, np.zeros((1, 2), int)))
+
     def own_contacts(self, cutoff: float = CONTACT_CUTOFF) -> ContactMap:
         return ContactMap.from_pairs(Numbering.plain(int(self.pairs.max()) + 1).span, self.pairs)
 
@@ -91,6 +97,34 @@ class Structure:
     def own_contacts(self, cutoff: float = CONTACT_CUTOFF) -> ContactMap:
         """With a column for each residue of the first chain."""
         return self.chains[0].contact_map(np.arange(len(self.chains[0].sequence)), cutoff)
+
+    def interface(self, first: Alignment, second: Alignment, *, cutoff: float = CONTACT_CUTOFF) -> ContactMap:
+        """Over the columns of two families in turn: the contacts between them, in any copies of their chains."""
+        maps = []
+        for (one, own), (other, its) in itertools.product(self._copies(first), self._copies(second)):
+            if one is not other:
+                both = Chain(
+                    "", one.sequence + other.sequence, np.vstack([one.positions, other.positions]),
+                    np.append(one.breaks, other.breaks), one.atoms and other.atoms and one.atoms + other.atoms,
+                )  # fmt: skip
+                maps.append(both.contact_map(np.append(own, np.where(its < 0, -1, its + len(one.sequence))), cutoff))
+        if not maps:
+            raise PottsbenchError(f"{self.name}: the two proteins must be separate chains")
+        return ContactMap(
+            *(np.any([getattr(each, part) for each in maps], axis=0) for part in ("touching", "resolved"))
+        )
+
+    def _copies(self, alignment: Alignment) -> list[tuple[Chain, NDArray[np.int64]]]:
+        """The chain that matches best, and all that have nearly its letters at the same columns."""
+        best, found = self.match(alignment), []
+
+        def letters(chain: Chain, residues: NDArray[np.int64]) -> NDArray[np.str_]:
+            return np.array([*chain.sequence, "-"])[residues]
+
+        for chain in self.chains:
+            with suppress(PottsbenchError):
+                found.append(replace(self, chains=(chain,)).match(alignment))
+        return [each for each in found if (letters(*each) == letters(*best)).mean() > 0.7]
 
     def match(self, alignment: Alignment) -> tuple[Chain, NDArray[np.int64]]:
         """The best chain, and each column's residue in it or -1. No row needs to be the chain's sequence."""

@@ -48,6 +48,11 @@ class Truth:
         """Each column's place along the chain."""
         return self.model.numbering.columns if self.chain_order is None else self.chain_order
 
+    @property
+    def split(self) -> int | None:
+        """If this is two proteins, the number of original columns in the first."""
+        return self.origin.get("split")
+
     def coupled(self) -> NDArray[np.bool_]:
         """(L, L). A lattice protein is no pairwise model, so it has none."""
         return self.model.coupled() if isinstance(self.model, PottsModel) else np.zeros((self.model.length,) * 2, bool)

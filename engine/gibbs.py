@@ -43,6 +43,7 @@ class _Tables(NamedTuple):
     couplings: Floats  # (edges, q, width): what a neighbour's letter adds to the site's logits, in `split_layout`
     starts: NDArray[np.uint64]
     neighbours: NDArray[np.uint32]
+    scale: float  # of all logits
 
 
 class _Batch(NamedTuple):
@@ -76,6 +77,7 @@ class PottsSampler(Sampler):
             aligned_zeros(2 * len(pairs), states, len(self._width)),
             self._graph.starts,
             self._graph.neighbours,
+            1.0,
         )
         self._tables.fields[:] = ABSENT
         self.set_parameters(fields, couplings)
@@ -91,6 +93,11 @@ class PottsSampler(Sampler):
             lambda sites: _lay_out(blocks, self._graph, sites.start, sites.stop, layout, table),
             shares(self.length, 16, 256),
         )
+
+    def temper(self, fields: Floats, scale: float) -> None:
+        """Sample with these fields, and the couplings times `scale` > 0, without laying those out again."""
+        self._tables = self._tables._replace(scale=float(scale))
+        self.set_parameters(fields / np.float32(scale))
 
     def _advance(self, block: Sequences, counts: NDArray[np.int64], keys: Keys, sites: SiteChoice) -> int:
         return _advance(self._tables, block, counts, keys, sites, _Batch.empty(self._width), self._width)
@@ -135,7 +142,7 @@ def _sum_logits(tables: _Tables, site: Any, letters: Sequences, batch: _Batch, s
 
 
 @inline
-def _draw_eight(batch: _Batch, slot: int, width: Width) -> None:
+def _draw_eight(batch: _Batch, slot: int, scale: float, width: Width) -> None:
     """Replace eight rows' thresholds by the letters they select. Each lane works for one row."""
     by_letter, lanes = batch.by_letter, len(LANES)
     top = filled(ABSENT, LANES)
@@ -148,7 +155,7 @@ def _draw_eight(batch: _Batch, slot: int, width: Width) -> None:
         store(by_letter, (letter + 3) * lanes, d)
     cumulative = filled(0.0, LANES)
     for letter in range(len(width)):
-        cumulative = cumulative + exp(load(by_letter, letter * lanes, LANES) - top)
+        cumulative = cumulative + exp(load(by_letter, letter * lanes, LANES) - top, scale)
         store(by_letter, letter * lanes, cumulative)
     goal = cumulative * load(batch.thresholds, slot, LANES)
     passed = filled(0.0, LANES)
@@ -163,7 +170,7 @@ def _redraw(tables: _Tables, site: Any, letters: Sequences, batch: _Batch, size:
     """Redraw one site in the batch's first `size` rows, and return how many of them changed."""
     _sum_logits(tables, site, letters, batch, size, width)
     for slot in range(0, size, len(LANES)):
-        _draw_eight(batch, slot, width)
+        _draw_eight(batch, slot, tables.scale, width)
     changes = 0
     for slot in range(size):
         row, letter = batch.rows[slot], np.uint8(np.int32(batch.thresholds[slot]))

@@ -52,5 +52,11 @@ def integers(seed: int, purpose: str, count: int, below: Any) -> NDArray[np.int6
     return (uniforms(seed, purpose, count) * below).astype(np.int64)
 
 
+def weighted(seed: int, purpose: str, count: int, weights: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Indices into `weights`, drawn in proportion to them."""
+    totals = np.cumsum(weights)
+    return np.searchsorted(totals, totals[-1] * uniforms(seed, purpose, count))
+
+
 def permutation(seed: int, purpose: str, count: int) -> NDArray[np.int64]:
     return np.argsort(stream_keys(seed, purpose, count), kind="stable")

@@ -252,9 +252,9 @@ _EXP_FLOOR = -60.0  # far enough from subnormal numbers, which are slow
 
 
 @inline
-def exp(x: Any) -> Any:
-    """e**x for x ≤ 0, to a relative 3e-7 + 1e-7·|x|, and never below e**-60."""
-    power = maximum(x, _EXP_FLOOR) * _LOG2_E
+def exp(x: Any, scale: Any = 1.0) -> Any:
+    """e**(scale·x) for x ≤ 0, to a relative 3e-7 + 1e-7·|scale·x|, and never below e**-60."""
+    power = maximum(x * (scale * _LOG2_E), _EXP_FLOOR * _LOG2_E)
     shifted = power + _ROUNDER
     f = power - (shifted - _ROUNDER)
     # 2**f on [-1/2, 1/2], interpolated at Chebyshev points.

@@ -46,4 +46,8 @@ def correction_label(name: str) -> str:
 def with_interval(figure: dict[str, float | None], digits: int = 3) -> str:
     """`0.120 ± 0.015`, from the result of `noise.interval`."""
     mean, high = figure["mean"] or 0, figure["high"]
-    return f"{mean:z.{digits}f}".replace("-", "−") + ("" if high in (None, mean) else f" ± {high - mean:.{digits}f}")
+    return number(mean, digits) + ("" if high in (None, mean) else f" ± {high - mean:.{digits}f}")
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "–" if value is None else f"{value:z.{digits}f}".replace("-", "−")

@@ -2,12 +2,16 @@
 
 import io
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
+
+from ..core import PottsbenchError
+from ..core.io.files import PathLike, write_bytes
 
 WIDTH = 9.6
 PER_COLUMN = "Predictions per column"
@@ -28,13 +32,24 @@ _STYLE: Any = {
 
 
 def render(draw: Callable[[], Figure], *formats: str) -> list[bytes]:
-    """Draw a figure in the style, and return it as `svg` or `pdf`."""
+    """Draw a figure in the style, and return it as `svg`, `pdf` or `png`."""
     buffers = [io.BytesIO() for _ in formats]
     with rc_context(_STYLE):
         figure = draw()
         for buffer, name in zip(buffers, formats, strict=True):
             figure.savefig(buffer, format=name, metadata={"Date" if name == "svg" else "CreationDate": None})
     return [buffer.getvalue() for buffer in buffers]
+
+
+def check_figure_path(path: PathLike) -> str:
+    """Returns the format that its ending names."""
+    if (name := Path(path).suffix.lower()[1:]) not in ("svg", "pdf", "png"):
+        raise PottsbenchError(f"{path}: a figure's name must end in .svg, .pdf or .png")
+    return name
+
+
+def save_figure(draw: Callable[[], Figure], path: PathLike) -> None:
+    write_bytes(path, render(draw, check_figure_path(path))[0])
 
 
 def band(axes: Any, curve: dict[str, Any], colour: str, label: str, **style: Any) -> None:

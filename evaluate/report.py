@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from .document import data_uri, template
-from .labels import CONDITIONS, SOURCES, correction_label, with_interval
+from .labels import CONDITIONS, SOURCES, correction_label, number, with_interval
 from .noise import interval
 from .results import Results
 
@@ -24,6 +24,10 @@ def render_report(results: Results) -> str:
         return with_interval(interval(rows), digits)
 
     page = template(
-        "report.html.jinja", summary=summary, with_interval=with_interval, correction_label=correction_label
+        "report.html.jinja",
+        summary=summary,
+        with_interval=with_interval,
+        correction_label=correction_label,
+        number=number,
     )
     return page.render(results=results, figure=figure, CONDITIONS=CONDITIONS, SOURCES=SOURCES, **results.data)

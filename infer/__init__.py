@@ -4,6 +4,7 @@ from .check import check_method
 from .contract import Context, Correction, Inference, Method
 from .corrections import corrected_squares
 from .likelihood import fit_marginals
+from .pairing import Pairing, pair_paralogs
 from .predict import Fit, fit, predict_contacts
 from .reduction import Reduction
 from .registry import Plugin, PluginError
@@ -14,6 +15,7 @@ __all__ = [
     "Fit",
     "Inference",
     "Method",
+    "Pairing",
     "Plugin",
     "PluginError",
     "Reduction",
@@ -21,5 +23,6 @@ __all__ = [
     "corrected_squares",
     "fit",
     "fit_marginals",
+    "pair_paralogs",
     "predict_contacts",
 ]

@@ -20,7 +20,7 @@ from ..engine.backend import Moments
 from ..engine.streams import stream_keys
 from .checkpoint import Checkpoint
 from .contract import Inference, Mask, pairs_of
-from .learning import moments
+from .learning import Schedule, learn, moments
 from .reduction import Reduction
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ Sites = tuple[int, ...]
 
 _THRESHOLD_STEP = 1.25
 _CHAINS = 2000
+_REFINEMENT = Schedule(_CHAINS, sweeps=2, tolerance=0.015, max_steps=3150)
 
 
 def ace(
@@ -46,6 +47,7 @@ def ace(
     tolerance: float = 1.0,
     max_work: float = 1e7,
     max_sequences: int = 50_000,
+    refine: bool = True,
 ) -> Inference:
     """Adaptive cluster expansion: sums exact fits of the small groups of sites that add most to the entropy.
 
@@ -53,7 +55,8 @@ def ace(
     Letters rarer than `least_frequency` are pooled, or else those beyond `entropy_share` of a site's entropy.
     The threshold falls until three errors, in units of the data's sampling error, are within `tolerance`. No
     cluster has more than `max_sequences` sequences, and all together have at most about `max_work`. If that
-    ends the search, the model with the smallest errors is returned.
+    ends the search, the model with the smallest errors is returned, or with `refine` goes on by Boltzmann learning
+    on the pooled states, as in ACE's `qls`.
     """
     from ..engine.clusters import Penalty
 
@@ -68,7 +71,10 @@ def ace(
     limits = Limits(tolerance, max_work, max_sequences)
     penalty = Penalty(coupling_penalty / (meff(alignment) + 1), zero_sum_penalty)
     model, verdict = expand(target, reduction.sizes, meff(alignment), penalty, limits, seed, checkpoint)
-    return Inference.of(reduction.expand(model), **verdict)
+    if refine and not verdict["converged"]:
+        refined = learn(model.zero_sum(), target, _REFINEMENT, seed)
+        model, verdict = refined.model or model, refined.diagnostics | {"expansion": verdict}
+    return Inference(reduction.scores(model), reduction.expand(model), verdict)
 
 
 class Limits(NamedTuple):

@@ -13,7 +13,7 @@ from ..core.equilibrium import Equilibrium, random_rows
 from ..core.errors import require_at_least, require_memory
 from ..core.statistics import agreement, connected_correlations, pair_counts, site_frequencies
 from ..engine.backend import Device, Moments, Rates, Workspace
-from ..engine.streams import stream_keys, uniforms
+from ..engine.streams import stream_keys, weighted
 from .checkpoint import Checkpoint
 from .contract import Inference
 
@@ -98,10 +98,8 @@ class _Round:
 
 def _step(workspace: Workspace, schedule: Schedule, rates: Rates, seed: int, number: int) -> int:
     """Move the chains, and update the parameters from them. Returns the number of updates."""
-    rows, count, start = schedule.restart_from, schedule.chains, None
-    if rows:
-        totals = np.cumsum(rows.weights)
-        start = rows.codes[np.searchsorted(totals, totals[-1] * uniforms(seed, f"learning {number} rows", count))]
+    rows, count = schedule.restart_from, schedule.chains
+    start = rows.codes[weighted(seed, f"learning {number} rows", count, rows.weights)] if rows else None
     workspace.sweep(schedule.sweeps, stream_keys(seed, f"learning {number}", count), start)
     sampled = workspace.energies() if schedule.updates > 1 else 0
     workspace.update(np.full(count, 1 / count), rates)
@@ -116,13 +114,13 @@ def _step(workspace: Workspace, schedule: Schedule, rates: Rates, seed: int, num
 
 
 def _resume(
-    alphabet: Alphabet, target: Moments, schedule: Schedule, seed: int, saved: dict[str, Any]
+    model: PottsModel, target: Moments, schedule: Schedule, seed: int, saved: dict[str, Any]
 ) -> tuple[Workspace, _Round]:
-    """From a checkpoint, or else from independent sites."""
-    model = PottsModel(alphabet, np.log(target.sites))
+    """From a checkpoint, or else from the model, which has the target's pairs or none."""
+    couplings = model.couplings.copy() if len(model.pairs) else np.zeros_like(target.joint)
     arrays = {
         "fields": model.fields.copy(),
-        "couplings": np.zeros_like(target.joint),
+        "couplings": couplings,
         "chains": random_rows(model.sampler, schedule.chains, seed, "learning"),
         "field_sum": np.zeros_like(target.sites),
         "coupling_sum": np.zeros_like(target.joint),
@@ -131,14 +129,16 @@ def _resume(
         target, {name: saved.pop(name, own) for name, own in arrays.items()}
     )
     counters = {name: value.item() for name, value in saved.items() if name != "start"}
-    return workspace, _Round(saved.get("start", np.zeros_like(target.joint)), **counters)
+    return workspace, _Round(saved.get("start", couplings.copy()), **counters)
 
 
 def learn(
-    alphabet: Alphabet, target: Moments, schedule: Schedule, seed: int, checkpoint: Path | None = None
+    start: Alphabet | PottsModel, target: Moments, schedule: Schedule, seed: int, checkpoint: Path | None = None
 ) -> Inference:
-    saved = Checkpoint(checkpoint, *target, schedule, schedule.restart_from is None, seed)
-    workspace, now = _resume(alphabet, target, schedule, seed, saved.load())
+    """start: a model in the zero-sum gauge, or an alphabet for independent sites."""
+    start = start if isinstance(start, PottsModel) else PottsModel(start, np.log(target.sites))
+    alphabet, saved = start.alphabet, Checkpoint(checkpoint, *target, schedule, schedule.restart_from is None, seed)
+    workspace, now = _resume(start, target, schedule, seed, saved.load())
     damping = 2 / schedule.chains  # frequencies much below this are noise in the chains
     independent = _independent(target.sites, target.pairs)
     curvature = independent + np.maximum(target.penalties, damping)[:, None, None]

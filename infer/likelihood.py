@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..core import Alignment, Alphabet, PottsbenchError, PottsModel
 from ..core.statistics import all_pairs, site_frequencies
 from ..engine.backend import Device, Moments
-from ..engine.streams import resolve_seed, uniforms
+from ..engine.streams import resolve_seed, weighted
 from .contract import Inference, Mask, pairs_of
 from .learning import Schedule, learn, moments
 from .reduction import Reduction
@@ -102,7 +102,7 @@ def mi3(
         return result
     model = reduction.expand(result.model)
     model.measured["start"] = reduction.frequencies
-    return Inference.of(model, **result.diagnostics)
+    return Inference(reduction.scores(result.model), model, result.diagnostics)
 
 
 class MarginalsFit(NamedTuple):
@@ -155,7 +155,7 @@ def fit_marginals(
 def _with_gaps_filled(alignment: Alignment, seed: int) -> Alignment:
     """Missing letters are drawn from their column's frequencies."""
     codes, states = alignment.codes.copy(), len(alignment.alphabet)
-    for site, totals in enumerate(np.cumsum(site_frequencies(alignment, alignment.weights), axis=1)):
+    for site, shares in enumerate(site_frequencies(alignment, alignment.weights)):
         missing = codes[:, site] == states
-        codes[missing, site] = np.searchsorted(totals, totals[-1] * uniforms(seed, f"fill {site}", missing.sum()))
+        codes[missing, site] = weighted(seed, f"fill {site}", missing.sum(), shares)
     return replace(alignment, codes=codes, given_weights=alignment.weights)

@@ -1,5 +1,6 @@
 """Pseudolikelihood maximisation."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -147,8 +148,5 @@ class _Objective:
         if len(couplings) == 1:
             return PottsModel(self._alignment.alphabet, fields, self._pairs, couplings[0])
         # Each site's copy is in a gauge of its own, so both move to the zero-sum gauge before they are averaged.
-        fields = fields.copy()
-        np.add.at(fields, self._pairs[:, 0], couplings[0].mean(axis=2))
-        np.add.at(fields, self._pairs[:, 1], couplings[1].mean(axis=1))
         mean = PottsModel(self._alignment.alphabet, fields, self._pairs, couplings.mean(axis=0)).zero_sum()
-        return PottsModel(mean.alphabet, fields, mean.pairs, mean.couplings)
+        return replace(mean, fields=fields + mean.sum_by_site(couplings[0].mean(axis=2), couplings[1].mean(axis=1)))

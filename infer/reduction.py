@@ -100,6 +100,16 @@ class Reduction:
         fields = np.take_along_axis(model.fields, self.classes, axis=1) + np.log(shares)
         return PottsModel(self.alphabet, fields, model.pairs, couplings, model.numbering).zero_sum()
 
+    def scores(self, model: PottsModel) -> Doubles:
+        """The reduced model's zero-sum coupling norms. In the expanded one, a pool would count once for each letter."""
+        counted = np.zeros(model.fields.shape)
+        np.put_along_axis(counted, self.classes[:, : self.alphabet.gap], 1, axis=1)
+        first, second = counted[model.pairs.T]
+        blocks = model.couplings * first[:, :, None] * second[:, None, :]
+        blocks -= blocks.sum(axis=2, keepdims=True) * (second / second.sum(axis=1, keepdims=True))[:, None, :]
+        blocks -= blocks.sum(axis=1, keepdims=True) * (first / first.sum(axis=1, keepdims=True))[:, :, None]
+        return model.pair_matrix(np.linalg.norm(blocks, axis=(1, 2)))
+
 
 def _frequencies(alignment: Alignment) -> Doubles:
     return site_frequencies(alignment, alignment.weights, 1 / (meff(alignment) + 1))

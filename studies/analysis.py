@@ -55,13 +55,16 @@ def leaderboard(study: Study) -> list[tuple[str, str, Table]]:
     """Each method and correction with its rows, best first, on the data sets that most methods share.
 
     A method that has run on fewer than half as many data sets as the busiest does not narrow the others'. It
-    comes last, with the shared data sets that it has.
+    comes last, with the shared data sets that it has, or else with its own.
     """
     table, metric = with_signal(study.table), study.primary_metric
     covered = table.groupby("method", sort=False)["dataset"].agg(set)
     usual = covered[covered.map(len) >= covered.map(len).max() / 2]
     shared = set.intersection(*usual) or set.union(*usual)
-    groups = table[table["dataset"].isin(shared)].groupby(["method", "correction"], sort=False)
+    apart = covered.index[covered.map(shared.isdisjoint)]
+    groups = table[table["dataset"].isin(shared) | table["method"].isin(apart)].groupby(
+        ["method", "correction"], sort=False
+    )
     sign = -1 if METRICS[metric].higher_is_better else 1
     entries = [(*names, rows) for names, rows in groups]
     return sorted(
@@ -78,7 +81,8 @@ def headline(study: Study) -> str:
         return "No task has a result."
     (method, correction, rows), metric = leaderboard(study)[0], study.primary_metric
     figure = f"{METRICS[metric].label}: {cell(rows, metric)}"
-    return f"{method} ({correction_label(correction)}) leads on {len(rows)} data sets. {figure}."
+    name = f"{method} ({correction_label(correction)})" if METRICS[metric].is_of_the_score else method
+    return f"{name} leads on {len(rows)} data sets. {figure}."
 
 
 def noise_differences(table: Table, method: str, protocol: str) -> dict[str, NDArray[np.float64]]:

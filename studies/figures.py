@@ -135,3 +135,21 @@ def noise_curves(noise: dict[str, dict[str, np.ndarray]]) -> Figure:
     means = np.array([values.mean(axis=0) for sources in noise.values() for values in sources.values()])
     figure.axes[0].set_ylim(min(means.min(), 0) - 0.08, means.max() + 0.08)
     return _finish(figure, PER_COLUMN, "Precision lost")
+
+
+def by_method(groups: list[tuple[str, str, Table]], metrics: list[str]) -> Figure:
+    """A panel for each metric, with a row for each kind of alignment and method."""
+    down, across = -(-len(metrics) // 3), min(len(metrics), 3)
+    figure = Figure((WIDTH, down * (0.8 + 0.22 * len(groups))))
+    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+    colours = dict(zip(dict.fromkeys(method for _, method, _ in groups), cycle(PALETTE), strict=False))
+    for axes in panels[len(metrics) :]:
+        axes.set_visible(False)
+    for axes, metric in zip(panels, metrics, strict=False):
+        for place, (_, method, rows) in enumerate(groups):
+            if own := mean_of(rows, metric):
+                axes.errorbar(own["mean"], place, xerr=margin(own), marker="o", color=colours[method], capsize=2)
+        axes.set_yticks(range(len(groups)), [f"{condition}: {method}" for condition, method, _ in groups])
+        axes.set(xlabel=METRICS[metric].label, ylim=(len(groups) - 0.5, -0.5))
+        axes.grid(axis="y", color="#eeeeee")
+    return figure

@@ -10,8 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Alignment, ContactList, Structure, Tree, Truth, describe, progress, write_model
+from ..core import (
+    Alignment,
+    ContactList,
+    PottsModel,
+    Structure,
+    Tree,
+    Truth,
+    describe,
+    progress,
+    thermodynamics,
+    write_model,
+)
 from ..core.contacts import CONTACT_CUTOFF, MIN_SEPARATION
+from ..core.equilibrium import CHAINS
 from ..core.errors import require_at_least
 from ..core.io import newick
 from ..core.io.files import PathLike, staged_folder, write_json, write_text
@@ -20,6 +32,7 @@ from ..core.statistics import connected_correlations, pair_counts, site_frequenc
 from ..core.version import CREATOR
 from ..engine.streams import derive_seed, permutation, resolve_seed
 from ..evaluate import Results, render_report, score
+from ..evaluate.effects import landscape_agreement
 from ..evaluate.labels import CONDITIONS
 from ..evaluate.results import FORMAT_VERSION
 from ..evaluate.scoring import scored_pairs
@@ -37,6 +50,7 @@ from ..synth import (
     replicate_seed,
     sample,
     star_tree,
+    typical_rows,
 )
 from ..synth.evolution import SPACING
 from ..synth.fitted import MASK_CUTOFF
@@ -46,7 +60,6 @@ _logger = logging.getLogger(__name__)
 REPORT = "report.html"
 _RESULTS = "results.json"
 _OUTPUTS = (REPORT, TRUTH_FILE, *(f"datasets/*/{name}" for name in dataset.FILES))
-_CHAINS = 512
 _DRAWN_LEAVES = 100
 _DRAWN_POINTS = 5000
 
@@ -114,7 +127,7 @@ def measure_noise(
             pace = "forget their past in" if truth.origin["fit"]["mixed"] else "still remember their past after"
             job.notes.append(
                 f"The truth mixes slowly: its chains {pace} {burn_in:,} sweeps. The independent sequences are taken "
-                f"{SPACING} sweeps apart along {_CHAINS} chains, so those of one chain may share a subfamily."
+                f"{SPACING} sweeps apart along {CHAINS} chains, so those of one chain may share a subfamily."
             )
         job.assess(family, "real", 1, describe(family), derive_seed(seed, "real"))
         trees = {}
@@ -143,6 +156,7 @@ def measure_noise(
                 "noise": {},
                 "alignments": job.alignments,
                 "scores": job.scores,
+                "models": job.models,
                 "trees": trees,
                 "truth": _describe_truth(truth, family, derive_seed(seed, "fit points")),
             }
@@ -180,6 +194,7 @@ class _Job:
     corrections: list[Plugin]
     alignments: list[dict[str, Any]] = field(default_factory=list)
     scores: list[dict[str, Any]] = field(default_factory=list)
+    models: list[dict[str, Any]] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -187,14 +202,18 @@ class _Job:
     def _twin(self) -> Scenario:
         return Scenario(self.truth, "family", like=self.family, copy_gaps=True)
 
+    @cached_property
+    def _typical(self) -> Alignment:
+        return typical_rows(self.truth, 1000, seed=0)
+
     def simulate(self, seed: int) -> Iterator[tuple[str, DataSet]]:
         """One seed gives the trees one root."""
         rows = len(self.family)
         yield "star", self._evolve("star", star_tree(rows), seed)
         yield "binary", self._evolve("binary", binary_tree(rows), seed)
         yield "twin", self._twin(seed)
-        yield "independent", sample(self.truth, rows, chains=_CHAINS, seed=seed)
-        yield "independent_10x", sample(self.truth, 10 * rows, chains=_CHAINS, seed=seed)
+        yield "independent", sample(self.truth, rows, chains=CHAINS, seed=seed)
+        yield "independent_10x", sample(self.truth, 10 * rows, chains=CHAINS, seed=seed)
 
     def _evolve(self, condition: str, tree: Tree, seed: int) -> DataSet:
         try:
@@ -222,6 +241,8 @@ class _Job:
                 fitted = fit(alignment, method, seed=seed)
                 if fitted.details.get("converged") is False:
                     self.notes.append(f"{CONDITIONS[condition]}: {method.name} did not converge in a replicate.")
+                if (model := fitted.inference.model) and replicate == 1 and condition != "real":
+                    self.models.append(key | {"method": method.name} | self._whole_model(model, seed))
                 for correction in list(self.corrections):
                     with self._unless_it_fails(correction, self.corrections):
                         prediction = fitted.predict(correction)
@@ -230,6 +251,14 @@ class _Job:
                         del figures["true_couplings"]
                         names = {"method": method.name, "correction": correction.name}
                         self.scores.append(key | names | figures | {"top_pairs": top})
+
+    def _whole_model(self, model: PottsModel, seed: int) -> dict[str, Any]:
+        true = self.truth.model
+        if not model.covers(true.alphabet, true.numbering):
+            return {}
+        return landscape_agreement(model, true, self._typical) | thermodynamics(
+            model, true, chains=64, max_steps=256, seed=seed
+        )
 
     @contextmanager
     def _unless_it_fails(self, plugin: Plugin, among: list[Plugin]) -> Iterator[None]:
@@ -241,6 +270,7 @@ class _Job:
                 raise
             among.remove(plugin)
             self.scores = [row for row in self.scores if row[plugin.kind] != plugin.name]
+            self.models = [row for row in self.models if row.get(plugin.kind) != plugin.name]
             self.failures.append(str(error))
             self.notes.append(f"{error}. It is left out of this report.")
 
@@ -249,7 +279,7 @@ def _describe_truth(truth: Truth, family: Alignment, seed: int) -> dict[str, Any
     model, contacts = truth.potts, truth.contacts
     assert contacts is not None
     positions = [] if contacts.positions is None else contacts.positions.round(2).tolist()
-    fresh = sample(truth, 10_000, chains=_CHAINS, seed=seed).alignment
+    fresh = sample(truth, 10_000, chains=CHAINS, seed=seed).alignment
     statistics = {
         "site_frequencies": [site_frequencies(family, family.weights), site_frequencies(fresh)],
         "connected_correlations": [

@@ -19,7 +19,7 @@ from ..synth.dataset import MANIFEST, checksum
 from ..synth.scenario import DEFAULT_LEAVES, TREE_NAMES
 from ..synth.verify import find_datasets
 from .metrics import ALWAYS, METRICS
-from .spec import Condition, FamilyTruths, FileTruths, MethodEntry, RandomTruths, Spec, SpecError, locate, read_spec
+from .spec import Condition, FamilyTruths, FileTruths, MethodEntry, Spec, SpecError, locate, read_spec
 from .tasks import DataTask, Recipe, ScoreTask, TruthTask
 
 _BASE_BYTES = 4e8
@@ -143,7 +143,8 @@ class _Planner:
                     found += 1
                     yield replace(unsized, length=family.length, states=len(family.alphabet), rows=len(family))
         else:
-            size = (entry.length, len(Alphabet.of(entry.alphabet))) if isinstance(entry, RandomTruths) else (27, 20)
+            chains = 2 if entry.kind == "complex" else 1
+            size = (27, 20) if entry.kind == "lattice" else (chains * entry.length, len(Alphabet.of(entry.alphabet)))
             for copy in range(1, entry.copies + 1):
                 # The first copy keeps the plain name, so that adding copies reruns nothing.
                 name = entry.name if copy == 1 else f"{entry.name}-{copy}"

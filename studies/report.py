@@ -1,7 +1,7 @@
 """A study's report, from its stored results alone: HTML, Markdown, and figures as SVG and PDF."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -30,6 +30,10 @@ def write_report(study: Study) -> None:
             earlier.unlink()
     for name, content in files.items():
         write_bytes(study.folder / name, content)
+
+
+def _file_name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text)[:40]
 
 
 class _Report:
@@ -90,7 +94,7 @@ class _Report:
         page.add("heading", "Leaderboard")
         self._figure(
             "leaderboard",
-            "Methods are ranked on the data sets they share. Those that ran on few come last.",
+            "Methods are ranked on the data sets they share. Those that ran on few, or on others, come last.",
             figures.ranking,
             entries,
             self.metric,
@@ -110,6 +114,7 @@ class _Report:
             everywhere,
         )
         self._noise()
+        self._whole_models()
         page.add("heading", "Size, diversity and time")
         for column, label in {"n": "Sequences", "neff": "Neff"}.items():
             if table[column].nunique() > 1:
@@ -143,7 +148,7 @@ class _Report:
         self._truth_pages(everywhere)
 
     def _scores(self, page: Document, groups: list[tuple[str, Table]], title: str) -> None:
-        metrics = self.study.spec["metrics"]
+        metrics = [name for name in self.study.spec["metrics"] if name == self.metric or not METRICS[name].section]
         rows = [
             (
                 name,
@@ -192,10 +197,38 @@ class _Report:
             ]
             self.page.table(("Lost at the top L by", *(SOURCES[key].name for key in keys)), rows)
 
+    def _sections(self, table: Table) -> dict[str, list[str]]:
+        """The metrics of whole models that have a value here, by section."""
+        sections = defaultdict[str, list[str]](list)
+        for name in self.study.spec["metrics"]:
+            if (section := METRICS[name].section) and table[name].notna().any():
+                sections[section].append(name)
+        return sections
+
+    def _whole_models(self, page: Document | None = None, table: Table = None) -> None:
+        """With figures on the main page, and only tables on a truth's."""
+        fits = (self.table if table is None else table).drop_duplicates(["dataset", "method"])
+        for section, metrics in self._sections(fits).items():
+            by_fit = fits.dropna(subset=metrics, how="all").groupby(["condition", "setting", "method"], sort=False)
+            groups = [(f"{condition} {setting}".strip(), method, own) for (condition, setting, method), own in by_fit]
+            (page or self.page).add("heading", section)
+            if not page:
+                self._figure(
+                    _file_name(section).lower(),
+                    f"{section}, by method and kind of alignment.",
+                    figures.by_method,
+                    groups,
+                    metrics,
+                )
+            (page or self.page).table(
+                ("Alignments", "Method", *(METRICS[name].label for name in metrics)),
+                [(condition, method, *(cell(own, name) for name in metrics)) for condition, method, own in groups],
+            )
+
     def _truth_pages(self, entries: figures.Entries) -> None:
         rows, links = [], []
         for number, (truth, own) in enumerate(self.table.groupby("truth", sort=False), 1):
-            name = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', truth)[:40]}"
+            name = f"{number}-{_file_name(truth)}"
             page = self.pages[f"families/{name}"] = Document(f"{self.page.title}: {truth}", "../figures")
             drawn = [(method, correction, each[each["truth"] == truth]) for method, correction, each in entries]
             if drawn := [entry for entry in drawn if len(entry[2])]:
@@ -214,6 +247,7 @@ class _Report:
                 ],
                 "Alignments and method",
             )
+            self._whole_models(page, own)
             rows.append(
                 (
                     truth,

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ..core.io.files import PathLike, write_text
+from ..core.io.tables import as_plain_text
 from .store import Store
 
 Table = Any
 """A pandas DataFrame, whose annotations lose track of what indexing returns."""
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +43,5 @@ class Study:
 
     def write_table(self) -> None:
         """As `results.csv`. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-        def as_text(cell: Any) -> Any:
-            return "'" + cell if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
-
-        write_text(
-            self.folder / "results.csv",
-            self.table.drop(columns="curve", errors="ignore").map(as_text).to_csv(index=False),
-        )
+        table = self.table.drop(columns="curve", errors="ignore").map(as_plain_text)
+        write_text(self.folder / "results.csv", table.to_csv(index=False))

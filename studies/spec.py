@@ -43,9 +43,7 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class RandomTruths(_Table):
-    kind: Literal["random"]
-    name: str = "random"
+class _RandomChains(_Table):
     copies: PositiveInt = 1
     length: int = Field(50, ge=2)
     alphabet: str = "protein"
@@ -53,6 +51,20 @@ class RandomTruths(_Table):
     degree: float = Field(3.0, ge=0)
     entropies: tuple[float, float] = (0.3, 0.9)
     min_separation: PositiveInt = 6
+
+
+class RandomTruths(_RandomChains):
+    kind: Literal["random"]
+    name: str = "random"
+
+
+class ComplexTruths(_RandomChains):
+    """Two random truths of `length` columns each."""
+
+    kind: Literal["complex"]
+    name: str = "complex"
+    interface_pairs: PositiveInt = 20
+    interface_strength: float = Field(0.3, ge=0)
 
 
 class LatticeTruths(_Table):
@@ -84,7 +96,9 @@ class FileTruths(_Table):
     path: str
 
 
-TruthEntry = Annotated[RandomTruths | LatticeTruths | FamilyTruths | FileTruths, Field(discriminator="kind")]
+TruthEntry = Annotated[
+    RandomTruths | ComplexTruths | LatticeTruths | FamilyTruths | FileTruths, Field(discriminator="kind")
+]
 
 
 class _ForSomeTruths(_Table):

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import synth
 from ..core import Alignment, Truth, read_alignment, read_prediction, read_structure, read_truth
-from ..core.equilibrium import Equilibrium
+from ..core.equilibrium import CHAINS, Equilibrium
 from ..core.version import __version__
 from ..engine.sampler import SAMPLER_VERSION
 from ..engine.streams import derive_seed
@@ -18,7 +18,6 @@ from ..synth import DataSet, Scenario, UnreachableError
 from ..synth.ccmgen import ccmgen_root
 from ..synth.diversity import NeffCCMgen
 
-_CHAINS = 512
 _TARGETS = {"neff": synth.Neff, "neff_ccmgen": NeffCCMgen, "meff": synth.Meff, "identity": synth.Identity}
 
 
@@ -56,6 +55,13 @@ class TruthTask:
             truth = read_truth(self.files["path"])
         elif self.kind == "random":
             truth = synth.random_truth(options.pop("length"), **options, seed=self.seed)
+        elif self.kind == "complex":
+            length, interface = (
+                options.pop("length"),
+                {name: options.pop(name) for name in ("interface_pairs", "interface_strength")},
+            )
+            chains = (synth.random_truth(length, **options, seed=derive_seed(self.seed, chain)) for chain in "AB")
+            truth = synth.complex_truth(*chains, **interface, seed=self.seed)
         elif self.kind == "family":
             limits = {name: options[name] for name in ("cutoff", "min_separation")}
             truth = synth.fitted_truth(self.family(), read_structure(self.files["structure"]), **limits, seed=self.seed)
@@ -118,7 +124,7 @@ class DataTask:
         if recipe.null:
             truth = synth.null_truth(truth, seed=derive_seed(self.truth.seed, "null"))
         if recipe.tree == "independent":
-            data = synth.sample(truth, self.rows, sweeps=recipe.sweeps, chains=_CHAINS, seed=self.seed)
+            data = synth.sample(truth, self.rows, sweeps=recipe.sweeps, chains=CHAINS, seed=self.seed)
             return data.with_random_gaps(family) if family and recipe.copy_gaps else data
         root = ccmgen_root(truth.model, self.seed) if recipe.root == "ccmgen" else None
         scenario = Scenario(

@@ -1,8 +1,10 @@
 """Ground truths, trees, and evolution to a chosen diversity."""
 
+from .complex import complex_truth
+from .controls import shuffled
 from .dataset import DataSet, replicate_seed, write_replicates
 from .diversity import Diversity, Identity, Meff, Neff, UnreachableError
-from .evolution import evolve, sample
+from .evolution import evolve, sample, typical_rows
 from .fitted import fitted_truth
 from .lattice import lattice_truth, potts_from_lattice
 from .random import random_truth
@@ -22,6 +24,7 @@ __all__ = [
     "UnreachableError",
     "binary_tree",
     "coalescent_tree",
+    "complex_truth",
     "evolve",
     "family_tree",
     "fitted_truth",
@@ -35,7 +38,9 @@ __all__ = [
     "replicate_seed",
     "sample",
     "scaled",
+    "shuffled",
     "star_tree",
+    "typical_rows",
     "verify",
     "with_frequencies_of",
     "write_replicates",

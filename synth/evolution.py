@@ -56,6 +56,11 @@ def sample(
     return DataSet(Alignment(codes, truth.model.alphabet, numbering=truth.model.numbering), truth, None, record)
 
 
+def typical_rows(source: Truth | Model, count: int, seed: int) -> Alignment:
+    """Quick samples for a test set: 64 sweeps fold a lattice protein, and give a slow model's long-lived states."""
+    return sample(source, count, sweeps=SPACING, chains=256, spacing=4, seed=seed).alignment
+
+
 def evolve(
     source: Truth | Model,
     tree: Tree | Any,

@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from ..core import Alignment, Truth
+from ..core import Truth
 from ..core.errors import require_at_least
-from ..engine.streams import derive_seed, permutation
+from ..engine.streams import derive_seed
 from ..infer import Context
 from ..infer.contract import Scores
 from ..infer.corrections import apc
 from ..infer.local import ind
+from .controls import shuffled
 from .scenario import Scenario
 
 
@@ -37,7 +38,9 @@ def null_mean(context: Context, nulls: int, null: str) -> Scores:
     for replicate in range(nulls):
         seed = derive_seed(context.seed, "null", replicate)
         rows = (
-            replace(twin(seed).alignment, alphabet=alignment.alphabet) if null == "twin" else _shuffled(alignment, seed)
+            replace(twin(seed).alignment, alphabet=alignment.alphabet)
+            if null == "twin"
+            else shuffled(alignment, seed=seed)
         )
         total += context.refit(rows, seed).scores
     return total / nulls
@@ -46,10 +49,3 @@ def null_mean(context: Context, nulls: int, null: str) -> Scores:
 def without_null(scores: Scores, null: Scores, share: float, context: Context) -> Scores:
     scale = (scores * null).sum() / (np.square(null).sum() or 1)
     return apc(scores - share * scale * null, context)
-
-
-def _shuffled(alignment: Alignment, seed: int) -> Alignment:
-    columns = [
-        column[permutation(seed, f"column {site}", len(column))] for site, column in enumerate(alignment.by_column)
-    ]
-    return replace(alignment, codes=np.stack(columns, axis=1))

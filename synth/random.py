@@ -37,12 +37,17 @@ def random_truth(
     contacts = graph if isinstance(graph, ContactMap) else _random_graph(graph, degree, min_separation, rng)
     length, pairs = len(contacts.resolved), np.argwhere(np.triu(contacts.touching))
     require_memory(40 * len(pairs) * states**2, f"a truth with L = {length} and {len(pairs):,} coupled pairs")
-    # Removing the rows' and columns' means shrinks the deviation by (q − 1) / q.
-    noise = rng.normal(0, strength * states / (states - 1), (len(pairs), states, states))
-    model = PottsModel(alphabet, np.zeros((length, states)), pairs, noise).zero_sum()
+    model = PottsModel(alphabet, np.zeros((length, states)), pairs, random_couplings(len(pairs), states, strength, rng))
     frequencies = _frequencies(rng.permutation(np.linspace(*entropies, length)) * np.log(states), states, rng)
     origin = {"kind": "random", "strength": strength, "entropies": list(entropies), "seed": seed}
     return Truth(fit_fields(model, frequencies, seed), contacts, min_separation, origin)
+
+
+def random_couplings(count: int, states: int, strength: float, rng: np.random.Generator) -> NDArray[np.float64]:
+    """Zero-sum Gaussian blocks. Removing the rows' and columns' means shrinks the deviation by (q − 1) / q."""
+    blocks = rng.normal(0, strength * states / (states - 1), (count, states, states))
+    blocks -= blocks.mean(axis=1, keepdims=True)
+    return blocks - blocks.mean(axis=2, keepdims=True)
 
 
 def _random_graph(length: int, degree: float, min_separation: int, rng: np.random.Generator) -> ContactMap:

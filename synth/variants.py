@@ -24,7 +24,7 @@ def _typical_rows(truth: Truth, seed: int) -> Alignment:
     return sample(truth, _PROFILE_ROWS, chains=500, spacing=4, seed=seed).alignment
 
 
-def _frequencies(truth: Truth, seed: int) -> NDArray[np.float64]:
+def equilibrium_frequencies(truth: Truth, seed: int) -> NDArray[np.float64]:
     return site_frequencies(_typical_rows(truth, seed), pseudocount=1 / _PROFILE_ROWS)
 
 
@@ -53,19 +53,25 @@ def scaled(truth: Truth, *, temperature: float = 1.0, couplings: float = 1.0) ->
 def with_frequencies_of(truth: Truth, parent: Truth, *, seed: int | None = None) -> Truth:
     """Refit the fields, so that a masked or scaled truth has its parent's site frequencies again."""
     seed = resolve_seed(seed)
-    return _derived(truth, fit_fields(truth.potts, _frequencies(parent, seed), seed), keep_frequencies=True, seed=seed)
+    return _derived(
+        truth, fit_fields(truth.potts, equilibrium_frequencies(parent, seed), seed), keep_frequencies=True, seed=seed
+    )
 
 
 def null_truth(truth: Truth, *, seed: int | None = None) -> Truth:
     """Independent sites with the same frequencies. The contacts stay, as what a method should not find."""
     seed = resolve_seed(seed)
-    model = PottsModel(truth.model.alphabet, np.log(_frequencies(truth, seed)), numbering=truth.model.numbering)
+    model = PottsModel(
+        truth.model.alphabet, np.log(equilibrium_frequencies(truth, seed)), numbering=truth.model.numbering
+    )
     return _derived(truth, model.zero_sum(), null=True, seed=seed)
 
 
 def permuted(truth: Truth, *, columns: bool = True, letters: bool = True, seed: int | None = None) -> Truth:
     """Shuffle the columns, and the residues' letters. The same pairs are scored, in their new places."""
     seed, model = resolve_seed(seed), truth.model
+    if columns and truth.split:
+        raise PottsbenchError("this would mix the columns of two proteins; permute each before joining them")
     site_order = permutation(seed, "columns", model.length) if columns else np.arange(model.length)
     letter_order = np.arange(len(model.alphabet))
     if letters:

@@ -1,5 +1,6 @@
 """Alignments in any format: told apart by content when read, and by ending when written."""
 
+import logging
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -10,9 +11,12 @@ from numpy.typing import NDArray
 from ..alignment import Alignment
 from ..alphabet import Alphabet
 from ..errors import PottsbenchError
+from ..mutations import WildType
 from . import blocks, fasta, rows
 from .files import PathLike, about, read_text, suffix, write_text
 from .tables import data_rows
+
+_logger = logging.getLogger(__name__)
 
 _FORMAT_OF = {".aln": "psicov", ".psicov": "psicov", ".a3m": "a3m", ".sto": "stockholm", ".stockholm": "stockholm"}
 _FORMAT_OF |= {
@@ -41,9 +45,22 @@ def read_alignment(path: PathLike, alphabet: Alphabet | str | None = None) -> Al
         if layout := blocks.layout_of(text):
             sequences, names = blocks.parse(text, layout)
         else:
-            body = text[len(_PREAMBLE.match(text)[0]) :]  # pyright: ignore[reportOptionalSubscript]
+            body = _PREAMBLE.sub("", text, count=1)
             sequences, names = (fasta if body.startswith(">") else rows).parse(body)
         return Alignment.from_rows(sequences.without_final_stops(), names, alphabet)
+
+
+def read_wild_type(path: PathLike, alphabet: Alphabet | str | None = None) -> WildType:
+    """The first sequence of a file. In FASTA it keeps its inserts, and the numbering that its name gives."""
+    with about(path):
+        body = _PREAMBLE.sub("", read_text(path), count=1)
+    if not body.startswith(">"):
+        return WildType(read_alignment(path, alphabet).rows(slice(1))[0])
+    sequences, names = fasta.records(body)
+    if len(names) > 1:
+        _logger.info("%s: the wild type is the first of its %d sequences, %s.", path, len(names), names[0][:60])
+    start = re.match(r"\S*/(\d{1,9})-\d+(?:\s|$)", names[0])
+    return WildType("".join(sequences[0].split()).removesuffix("*"), start and int(start[1]))
 
 
 def renderer_for(name: str) -> Callable[[Alignment], str | Iterable[str]]:

@@ -14,13 +14,18 @@ _ANNOTATION = re.compile(
 )  # rows that HH-suite adds
 
 
-def parse(text: str) -> tuple[RowText, list[str]]:
-    """The rows and their names, from text that starts with `>`."""
+def records(text: str) -> tuple[list[str], list[str]]:
+    """The rows as they are written and their names, from text that starts with `>`."""
     if "_" in text:
         text = _ANNOTATION.sub("", "\n" + text)[1:]
     first, *parts = _HEADER.split(text)
     name, _, body = first[1:].partition("\n")
-    return RowText.of([body, *parts[1::2]]).without_inserts(), list(map(str.strip, [name, *parts[::2]]))
+    return [body, *parts[1::2]], list(map(str.strip, [name, *parts[::2]]))
+
+
+def parse(text: str) -> tuple[RowText, list[str]]:
+    rows, names = records(text)
+    return RowText.of(rows).without_inserts(), names
 
 
 def render(alignment: Alignment) -> Iterator[str]:

@@ -44,9 +44,11 @@ def test_from_a_family_to_a_score(cli, inputs):
     results = []
     for name in ("p.tsv", "p.mat", "p.rr"):
         cli(f"contacts data/alignment.fasta -o {name}")
-        results.append(json.loads(cli(f"score {name} --truth data --json"))["contacts"]["precision"])
+        on_truth = json.loads(cli(f"score {name} --truth data --json"))["contacts"]
         on_structure = json.loads(cli(f"score {name} --structure helix.pdb --json"))["contacts"]
-        assert on_structure["precision"]["L/5"] > 2 * on_structure["chance"]
+        assert on_structure["curve"][:20] == on_truth["curve"][:20]
+        assert on_truth["average_precision"] > on_truth["chance"]
+        results.append(on_truth["precision"])
     assert results[0] == results[1] == results[2]
     assert "correlation 1," in cli("score t.npz --truth data")
 

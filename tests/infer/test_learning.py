@@ -6,7 +6,7 @@ import pytest
 import reference
 from scipy import optimize, special
 
-from pottsbench.core import PottsModel
+from pottsbench.core import PottsModel, anneal
 from pottsbench.core.statistics import connected_correlations, pair_counts, site_frequencies
 from pottsbench.infer import fit, fit_marginals
 from pottsbench.synth import fitted_truth, sample
@@ -55,11 +55,23 @@ def test_chains_find_the_exact_penalised_maximum(method, density):
     assert np.abs(fitted.model.couplings - other.couplings).max() > 0.05
 
 
+def test_an_expansion_cut_short_is_refined():
+    alignment = sample(reference.random_model(8, 4, strength=0.6), 3000, seed=1).alignment
+    alignment = replace(alignment, given_weights=np.ones(3000))
+    cut, refined = (fit(alignment, "ace", max_work=1, refine=refine, seed=1) for refine in (False, True))
+    assert refined.details["converged"]
+    assert refined.details["expansion"]["reason"] == cut.details["reason"]
+    misfits = [
+        own.model.energies(alignment.codes).mean() + anneal(own.model, seed=1).log_z.value for own in (refined, cut)
+    ]
+    assert misfits[0] < misfits[1] - 0.05
+
+
 def test_ace_with_every_cluster_is_exact():
     model = reference.random_model(4, 3, seed=3)
     alignment = sample(model, 3000, seed=1).alignment
     alignment = replace(alignment, given_weights=np.full(3000, 30.0))
-    fitted = fit(alignment, "ace", zero_sum_penalty=True, least_frequency=0.0, tolerance=0.0, seed=1)
+    fitted = fit(alignment, "ace", zero_sum_penalty=True, least_frequency=0.0, tolerance=0.0, refine=False, seed=1)
     assert fitted.details["largest_cluster"] == 4
     assert np.abs(fitted.model.couplings - exact_fit(alignment, model.pairs, 1).couplings).max() < 2e-3
 

@@ -1,0 +1,83 @@
+"""Lists of mutants and of partners, and tables of measurements."""
+
+import math
+
+from ..errors import PottsbenchError
+from ..mutations import is_mutant
+from .files import PathLike, about, read_text
+from .tables import Rows, data_rows
+
+_KEYS = ("mutant", "mutants", "mutation", "mutations", "variant", "name")
+_MISSING = ("", "NA", "N/A", "#N/A", "NAN", "NONE", "NULL", "-")
+
+
+def _header_row(rows: Rows) -> tuple[int, int] | None:
+    """The row that names a key column, which a title may precede, and that column."""
+    for place, (_, fields) in enumerate(rows[:10]):
+        names = [name.lower() for name in fields]
+        if key := next((name for name in _KEYS if name in names), None):
+            return place, names.index(key)
+    return None
+
+
+def read_mutants(path: PathLike) -> list[str]:
+    """One mutant on each line, or a table with a column named `mutant`."""
+    with about(path):
+        rows = data_rows(read_text(path))
+        start, key = _header_row(rows) or (-is_mutant(rows[0][1][0]), 0)
+        is_table = start >= 0 and len(rows[start][1]) > 1
+        mutants = []
+        for line, fields in rows[start + 1 :]:
+            # In a plain list, the commas between a mutant's substitutions look like separators.
+            own = fields[key : key + 1] if is_table else [fields[0], *filter(is_mutant, fields[1:])]
+            if not (own and is_mutant(own[0])):
+                raise PottsbenchError(f"line {line}: {''.join(own)[:40]!r} is not a mutant such as A24C or A24C:D30E")
+            mutants.append(":".join(own))
+        if not mutants:
+            raise PottsbenchError("there are no mutants")
+        return mutants
+
+
+def read_measurements(path: PathLike, column: str | None = None) -> list[tuple[str, float]]:
+    """Each line's mutant or name, and its value in `column`, which a table of two columns need not name.
+
+    A missing value is NaN.
+    """
+    with about(path):
+        rows = data_rows(read_text(path))
+        first = rows[0][1]
+        start, key = _header_row(rows) or (-(column is None and _number(first[-1], ",") is not None), 0)
+        header, body = rows[start][1] if start >= 0 else [""] * len(first), rows[start + 1 :]
+        names = [name.lower() for name in header]
+        if not (len(header) == 2 if column is None else column.lower() in names):
+            raise PottsbenchError(f"choose the measurement with --column; the columns are {', '.join(header)}")
+        place = 1 - key if column is None else names.index(column.lower())
+        if not body:
+            raise PottsbenchError("there are no measurements")
+        cells = [[*fields, *[""] * len(header)] for _, fields in body]
+        decimal = "." if any("." in fields[place] for fields in cells) else ","
+        values = [_number(fields[place], decimal) for fields in cells]
+        for (line, fields), value in zip(body, values, strict=True):
+            if len(fields) > len(header):
+                raise PottsbenchError(f"line {line} has {len(fields)} fields, but the table has {len(header)} columns")
+            if value is None:
+                raise PottsbenchError(f"line {line}: {fields[place][:40]!r} is not a number")
+        return [(fields[key], value) for fields, value in zip(cells, values, strict=True) if value is not None]
+
+
+def _number(text: str, decimal: str) -> float | None:
+    try:
+        return math.nan if text.upper() in _MISSING else float(text.replace(decimal, "."))
+    except ValueError:
+        return None
+
+
+def read_name_pairs(path: PathLike) -> list[tuple[str, str]]:
+    """Two names on each line, as in the first two columns that `pair` writes."""
+    with about(path):
+        rows = data_rows(read_text(path))
+        for line, fields in rows:
+            if len(fields) < 2:
+                raise PottsbenchError(f"line {line}: expected the names of two partners")
+        pairs = [(fields[0], fields[1]) for _, fields in rows]
+        return pairs[1:] if (pairs[0][0].lower(), pairs[0][1].lower()) in (("first", "second"), ("a", "b")) else pairs
