@@ -127,7 +127,7 @@ class Alignment:
 
         A gap matches a gap, but columns with no residue at all do not count.
         """
-        from ..engine.counting import neighbour_counts
+        from ..engine.comparisons import neighbour_counts
 
         if not 0 <= identity <= 1:
             raise PottsbenchError(f"an identity must lie between 0 and 1, not {identity}")

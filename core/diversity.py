@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from . import progress
 from .alignment import Alignment
 from .statistics import column_entropies, entropy, site_counts
@@ -27,19 +25,15 @@ def meff(alignment: Alignment) -> float:
 
 def identity(alignment: Alignment) -> float:
     """The mean over pairs of rows, on the columns where both have a residue. 1 if there is no such pair."""
-    from ..engine.counting import identities
+    from ..engine.comparisons import mean_identity
 
     alignment, rows = alignment.without_empty_columns(), len(alignment)
     if not alignment.gaps.any():
         counts = site_counts(alignment)
         matches, compared = (counts * (counts - 1)).sum(), alignment.length * rows * (rows - 1)
         return float(matches / compared) if compared else 1.0
-    total, pairs = 0.0, 0
     with progress.task("Comparing rows", 1) as advance:
-        for piece in identities(alignment.by_column, alignment.alphabet.gap, advance):
-            defined = piece[~np.isnan(piece)]
-            total, pairs = total + float(defined.sum(dtype=np.float64)), pairs + len(defined)
-    return total / pairs if pairs else 1.0
+        return mean_identity(alignment.by_column, alignment.alphabet.gap, advance)
 
 
 def describe(alignment: Alignment, *, all_pairs_up_to: float = math.inf) -> dict[str, float | None]:

@@ -13,6 +13,7 @@ import numpy as np
 from numba.core import config, event
 from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -63,6 +64,11 @@ def inline(function: Function) -> Function:
     """Compile a helper of kernels. It cannot allocate, which spares it all reference counting."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, _njit(forceinline=True, error_model="numpy", **options)(function))
+
+
+def llvm_code(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """Define a helper of kernels by a function that takes its argument types, and returns its signature and code."""
+    return intrinsic(typer)  # pyright: ignore[reportReturnType]
 
 
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:

@@ -3,6 +3,9 @@
 Both are products of the alignment's sparse one-hot matrix with a dense one: logits = X·J, and gradient =
 Xᵀ·residuals. Sites are taken a panel at a time, as wide as the vector registers hold. Each column's commonest
 letter is folded into the fields, which removes it from X and spares about half of the work.
+
+The fields are taken net of the mean field that the couplings add. Otherwise a step in all of a letter's couplings
+would act like L steps in its field, and an optimiser would need more than twice the iterations.
 """
 
 import math
@@ -29,6 +32,15 @@ class _Sparse(NamedTuple):
     columns: NDArray[np.uint16]  # within the block
 
 
+class FieldPrior(NamedTuple):
+    """Adds penalty·‖h − centre‖², for the true fields h = fields − offsets·Σ_j Σ_b J_ij(·, b)·shares_j(b)."""
+
+    centre: Floats  # (L, q), as are the others
+    offsets: Floats
+    shares: Floats
+    penalty: float
+
+
 class _Data(NamedTuple):
     letters: NDArray[np.uint8]  # (N, L)
     weights: Floats
@@ -36,6 +48,7 @@ class _Data(NamedTuple):
     by_row: _Sparse  # N × L(q + 1)
     by_letter: _Sparse  # its transpose
     graph: Graph
+    prior: FieldPrior
 
 
 class Parameters(NamedTuple):
@@ -50,15 +63,16 @@ class Parameters(NamedTuple):
 
 
 class Pseudolikelihood:
-    """For rows (N, L) in which the code `states` is missing data, and a model that couples `pairs`."""
+    """For rows (N, L) in which the code q is missing data, and a model that couples `pairs`."""
 
     def __init__(
-        self, letters: NDArray[np.uint8], weights: NDArray[np.float64], states: int, pairs: NDArray[np.int32]
+        self, letters: NDArray[np.uint8], weights: NDArray[np.float64], pairs: NDArray[np.int32], prior: FieldPrior
     ) -> None:
+        states = prior.centre.shape[1]
         commonest = np.array([np.bincount(column).argmax() for column in letters.T], np.uint8)
         by_row, by_letter = (_Sparse(*_one_hot(letters, commonest, states + 1, flip)) for flip in (False, True))
         graph = Graph.of(letters.shape[1], pairs)
-        self._data = _Data(letters, weights.astype(np.float32), commonest, by_row, by_letter, graph)
+        self._data = _Data(letters, weights.astype(np.float32), commonest, by_row, by_letter, graph, prior)
         self._width = row_width(states)
 
     def __call__(self, parameters: Parameters, gradient: Parameters) -> float:
@@ -69,8 +83,7 @@ class Pseudolikelihood:
 
         def work(part: slice) -> list[float]:
             table = aligned_zeros(length * (states + 1) + 1, len(_PANEL))
-            residuals = aligned_zeros(rows, len(_PANEL))
-            scratch = table, residuals, self._width
+            scratch = table, aligned_zeros(rows, len(_PANEL)), aligned_zeros(len(_PANEL)), self._width
             return [
                 _panel(self._data, parameters, gradient, first, min(first + sites, length), *scratch)
                 for first in panels[part]
@@ -122,7 +135,7 @@ def _multiply(sparse: _Sparse, dense: Floats, base: Any, product: Floats) -> Non
 
 @inline
 def _fill_table(data: _Data, parameters: Parameters, first: int, last: int, table: Floats, step: int) -> None:
-    """Row (j, b) is what letter b at site j adds to the logits, over j's commonest. The last is the rest."""
+    """Row (j, b) is what letter b at site j adds to the logits. The last row has the fields."""
     states, graph = parameters.fields.shape[1], data.graph
     for row in range(len(table)):
         store(table, row * len(_PANEL), filled(0.0, _PANEL))
@@ -140,7 +153,31 @@ def _fill_table(data: _Data, parameters: Parameters, first: int, last: int, tabl
                 else:
                     for a in range(states):
                         table[row, lane + np.uint64(a)] = parameters.second[pair, b, a]
-    base = (len(table) - 1) * len(_PANEL)
+
+
+@inline
+def _apply_prior(data: _Data, first: int, last: int, table: Floats, pulls: Floats, step: int) -> float:
+    """Put the true fields in the table, and the prior's gradient in `pulls`. Returns the prior's value."""
+    prior, states, mean_field, value = data.prior, data.prior.centre.shape[1], filled(0.0, _PANEL), 0.0
+    for other in range(len(data.commonest)):
+        for b in range(states):
+            mean_field = (
+                mean_field + load(table, (other * (states + 1) + b) * len(_PANEL), _PANEL) * prior.shares[other, b]
+            )
+    store(pulls, 0, mean_field)
+    for site in range(first, last):
+        for a in range(states):
+            lane = (site - first) * step + a
+            table[-1, lane] -= prior.offsets[site, a] * pulls[lane]
+            distance = table[-1, lane] - prior.centre[site, a]
+            pulls[lane] = 2 * prior.penalty * distance
+            value += prior.penalty * distance * distance
+    return value
+
+
+@inline
+def _fold_commonest(data: _Data, table: Floats) -> None:
+    states, base = data.prior.centre.shape[1], (len(table) - 1) * len(_PANEL)
     for other in range(len(data.commonest)):
         common = load(table, (other * (states + 1) + data.commonest[other]) * len(_PANEL), _PANEL)
         store(table, base, load(table, base, _PANEL) + common)
@@ -173,18 +210,26 @@ def _to_residuals(data: _Data, states: int, first: int, last: int, logits: Float
 
 
 @inline
-def _read_table(data: _Data, gradient: Parameters, first: int, last: int, table: Floats, step: int) -> None:
-    """The adjoint of `_fill_table`."""
-    states, graph = gradient.fields.shape[1], data.graph
+def _read_table(
+    data: _Data, gradient: Parameters, first: int, last: int, table: Floats, pulls: Floats, step: int
+) -> None:
+    """The adjoint of filling the table, applying the prior and folding."""
+    states, graph, prior = gradient.fields.shape[1], data.graph, data.prior
+    for site in range(first, last):
+        for a in range(states):
+            place = (site - first) * step + a
+            gradient.fields[site, a] = table[-1, place] + pulls[place]
+            pulls[place] = prior.offsets[site, a] * gradient.fields[site, a]
     for other in range(len(data.commonest)):
         rest = load(table, (len(table) - 1) * len(_PANEL), _PANEL)
         for row in range(other * (states + 1), (other + 1) * (states + 1)):
             rest = rest - load(table, row * len(_PANEL), _PANEL)
         store(table, (other * (states + 1) + data.commonest[other]) * len(_PANEL), rest)
+        for b in range(states):
+            start = (other * (states + 1) + b) * len(_PANEL)
+            store(table, start, load(table, start, _PANEL) - load(pulls, 0, _PANEL) * prior.shares[other, b])
     for site in range(first, last):
         lane = np.uint64((site - first) * step)
-        for a in range(states):
-            gradient.fields[site, a] = table[-1, lane + np.uint64(a)]
         for edge in range(graph.starts[site], graph.starts[site + 1]):
             pair, other = graph.pairs[edge], graph.neighbours[edge]
             for b in range(states):
@@ -206,12 +251,15 @@ def _panel(
     last: int,
     table: Floats,
     residuals: Floats,
+    pulls: Floats,
     width: Width,
 ) -> float:
     step, rows = len(_PANEL), len(data.letters)
     _fill_table(data, parameters, first, last, table, len(width))
+    value = _apply_prior(data, first, last, table, pulls, len(width))
+    _fold_commonest(data, table)
     _multiply(data.by_row, table, load(table, (len(table) - 1) * step, _PANEL), residuals)
-    value = _to_residuals(data, parameters.fields.shape[1], first, last, residuals, width)
+    value += _to_residuals(data, parameters.fields.shape[1], first, last, residuals, width)
     _multiply(data.by_letter, residuals, filled(0.0, _PANEL), table)
     overall = filled(0.0, _PANEL)
     for start in range(0, rows, 64):  # in two stages, which keeps the rounding error small
@@ -220,7 +268,7 @@ def _panel(
             partial = partial + load(residuals, row * step, _PANEL)
         overall = overall + partial
     store(table, (len(table) - 1) * step, overall)
-    _read_table(data, gradient, first, last, table, len(width))
+    _read_table(data, gradient, first, last, table, pulls, len(width))
     return value
 
 

@@ -12,10 +12,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
 
-from .jit import inline
+from .jit import inline, llvm_code
 
 Width = tuple[int, ...]
 """A vector's width, as the length of a tuple: the simplest value whose size Numba knows when compiling."""
@@ -48,10 +48,6 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
-def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
-    return intrinsic(typer)  # pyright: ignore[reportReturnType]
-
-
 def _split(builder: Any, value: Any) -> list[Any]:
     return [builder.extract_value(value, index) for index in range(len(value.type.elements))]
 
@@ -67,35 +63,35 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(lanes))(list(lanes)))
 
 
-def _broadcast(builder: Any, scalar: Any, count: int) -> Any:
-    single = builder.insert_element(ir.VectorType(_FLOAT, 1)(ir.Undefined), scalar, _INT(0))
+def broadcast(builder: Any, scalar: Any, count: int) -> Any:
+    single = builder.insert_element(ir.VectorType(scalar.type, 1)(ir.Undefined), scalar, _INT(0))
     return _shuffle(builder, single, single, [0] * count)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Where the first two arguments, an array and an offset, point."""
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.gep(data, [context.cast(builder, args[1], signature.args[1], types.intp)])
+def address(context: Any, builder: Any, signature: Any, args: Any, place: int = 0) -> Any:
+    """Where two arguments point: the array at `place`, and the offset that follows it."""
+    data = context.make_array(signature.args[place])(context, builder, args[place]).data
+    return builder.gep(data, [context.cast(builder, args[place + 1], signature.args[place + 1], types.intp)])
 
 
-def _pointers(builder: Any, address: Any, vector: Vector) -> list[Any]:
-    starts = np.cumsum([0, *vector.pieces]).tolist()
+def _pointers(builder: Any, start: Any, vector: Vector) -> list[Any]:
+    offsets = np.cumsum([0, *vector.pieces]).tolist()
     return [
-        builder.bitcast(builder.gep(address, [_INT(start)]), piece.as_pointer())
-        for start, piece in zip(starts, vector.llvm.elements, strict=False)
+        builder.bitcast(builder.gep(start, [_INT(offset)]), piece.as_pointer())
+        for offset, piece in zip(offsets, vector.llvm.elements, strict=False)
     ]
 
 
-def _load(builder: Any, address: Any, vector: Vector) -> list[Any]:
-    return [builder.load(pointer, align=4) for pointer in _pointers(builder, address, vector)]
+def _load(builder: Any, start: Any, vector: Vector) -> list[Any]:
+    return [builder.load(pointer, align=4) for pointer in _pointers(builder, start, vector)]
 
 
-@_intrinsic
+@llvm_code
 def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
     vector = Vector(len(width))
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _join(builder, _load(builder, _address(context, builder, signature, args), vector))
+        return _join(builder, _load(builder, address(context, builder, signature, args), vector))
 
     return vector(array, offset, width), generate
 
@@ -110,13 +106,13 @@ def split_layout(rows: int, width: Width) -> NDArray[np.uint32]:
     return np.hstack([part.reshape(rows, -1) for part in parts])
 
 
-@_intrinsic
+@llvm_code
 def load_split(_: Any, array: Any, offset: Any, row: Any, rows: Any, width: Any) -> Any:
     """One row of a matrix in the `split_layout`."""
     vector = Vector(len(width))
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        part, pieces = _address(context, builder, signature, args), []
+        part, pieces = address(context, builder, signature, args), []
         for count in vector.pieces:
             pieces += _load(builder, builder.gep(part, [builder.mul(args[2], args[2].type(count))]), Vector(count))
             part = builder.gep(part, [builder.mul(args[3], args[3].type(count))])
@@ -125,23 +121,23 @@ def load_split(_: Any, array: Any, offset: Any, row: Any, rows: Any, width: Any)
     return vector(array, offset, types.intp, types.intp, width), generate
 
 
-@_intrinsic
+@llvm_code
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointers = _pointers(builder, _address(context, builder, signature, args), vector)
+        pointers = _pointers(builder, address(context, builder, signature, args), vector)
         for piece, pointer in zip(_split(builder, args[2]), pointers, strict=True):
             builder.store(piece, pointer, align=4)
 
     return types.none(array, offset, vector), generate
 
 
-@_intrinsic
+@llvm_code
 def load_columns(_: Any, array: Any, offset: Any, width: Any) -> Any:
     """Read 8 rows × 4 columns of a matrix whose rows have `width`, as one vector for each column."""
     result = types.UniTuple(Vector(8), 4)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        corner = _address(context, builder, signature, args)
+        corner = address(context, builder, signature, args)
         rows = [_load(builder, builder.gep(corner, [_INT(k * len(width))]), Vector(4))[0] for k in range(8)]
         a, b, c, d = (_shuffle(builder, rows[k], rows[k + 4], range(8)) for k in range(4))
         columns = []
@@ -154,12 +150,12 @@ def load_columns(_: Any, array: Any, offset: Any, width: Any) -> Any:
     return result(array, offset, width), generate
 
 
-@_intrinsic
+@llvm_code
 def filled(_: Any, value: Any, width: Any) -> Any:
     vector = Vector(len(width))
 
     def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return _join(builder, [_broadcast(builder, args[0], count) for count in vector.pieces])
+        return _join(builder, [broadcast(builder, args[0], count) for count in vector.pieces])
 
     return vector(types.float32, width), generate
 
@@ -172,16 +168,16 @@ def _lanewise(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
             if isinstance(right, Vector):
                 others = _split(builder, args[1])
             else:
-                others = [_broadcast(builder, args[1], count) for count in left.pieces]
+                others = [broadcast(builder, args[1], count) for count in left.pieces]
             operands = zip(_split(builder, args[0]), others, strict=True)
             return _join(builder, [operation(builder, a, b) for a, b in operands])
 
         return left(left, left if isinstance(right, Vector) else types.float32), generate
 
-    return _intrinsic(typer)
+    return llvm_code(typer)
 
 
-@_intrinsic
+@llvm_code
 def _fused(_: Any, left: Any, right: Any, added: Any) -> Any:
     """left · right + a number, rounded once. Processors without the instruction get the same bits, slowly."""
 
@@ -190,7 +186,7 @@ def _fused(_: Any, left: Any, right: Any, added: Any) -> Any:
         for a, b in zip(_split(builder, args[0]), _split(builder, args[1]), strict=True):
             name, kind = f"llvm.fma.v{a.type.count}f32", ir.FunctionType(a.type, [a.type] * 3)
             function = cgutils.get_or_insert_function(builder.module, kind, name)
-            results.append(builder.call(function, [a, b, _broadcast(builder, args[2], a.type.count)]))
+            results.append(builder.call(function, [a, b, broadcast(builder, args[2], a.type.count)]))
         return _join(builder, results)
 
     return left(left, right, types.float32), generate
@@ -211,7 +207,7 @@ def _across_lanes(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., An
 
         return types.float32(vector), generate
 
-    return _intrinsic(typer)
+    return llvm_code(typer)
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:

@@ -15,7 +15,7 @@ from .contract import Inference, Mask, pairs_of
 
 Floats = NDArray[np.float32]
 
-_STOP_WINDOW = 5
+_STOP_WINDOW = 3
 
 
 def plm(
@@ -37,7 +37,7 @@ def plm(
     Minimises −Σ_n w_n Σ_i ln P(x_ni | rest) + field_penalty·‖h − h*‖² + Σ_{i<j} (coupling_penalty·‖J_ij‖² +
     l1·‖J_ij‖₁ + group_l1·‖J_ij‖). h* are the independent sites' fields, or 0 unless `centred_fields`, and
     coupling_penalty is 0.2·(L − 1) by default. Unless `symmetric`, each site has its own copy of J, with half the
-    penalty, and the two copies are averaged. It stops when five iterations gain less than `tolerance` of the
+    penalty, and the two copies are averaged. It stops when three iterations gain less than `tolerance` of the
     objective each.
     """
     from ..engine import lbfgs
@@ -65,7 +65,7 @@ def plm(
         l1,
         group_l1,
     )
-    point, steps = saved.load().get("point", objective.start()), np.reciprocal(objective.curvature())
+    point, steps = saved.load().get("point", objective.start()), objective.inverse_curvature()
     if l1 or group_l1:
         sparsity = proximal.Sparsity(l1 / copies, group_l1 / copies, alignment.length * states, states**2)
         search = proximal.minimise(objective, point, steps, sparsity)
@@ -82,6 +82,7 @@ def plm(
                 break
             saved.save_if_due(lambda: {"point": point})
             advance(1)
+    del search, steps  # and with them the optimiser's history, before the model is copied out
     return Inference.of(objective.model(point), **verdict, iterations=len(values) - 1, objective=values[-1])
 
 
@@ -97,21 +98,28 @@ class _Objective:
         penalty: float,
         is_centred: bool,
     ) -> None:
-        from ..engine.pseudolikelihood import Pseudolikelihood
+        from ..engine.pseudolikelihood import FieldPrior, Pseudolikelihood
 
-        states = len(alignment.alphabet)
-        self._alignment, self._pairs, self._shape = alignment, pairs, (copies, len(pairs), states, states)
-        self._field_penalty, self._penalty = field_penalty, penalty
-        self._likelihood = Pseudolikelihood(alignment.codes, alignment.weights, states, pairs)
+        states, counts = len(alignment.alphabet), site_counts(alignment, alignment.weights)
+        self._alphabet, self._pairs, self._shape = alignment.alphabet, pairs, (copies, len(pairs), states, states)
+        self._penalty = penalty
         # Takes the second sites' gradient if the couplings are shared, and otherwise stays 0.
         self._spare = np.zeros(self._shape, np.float32)
         # One pseudocount is shared among the residues and the gap, as in CCMpredPy.
-        logs = np.log(site_counts(alignment, alignment.weights) + 1 / (alignment.alphabet.gap + 1))
+        logs = np.log(counts + 1 / (alignment.alphabet.gap + 1))
         self._independent = logs - logs.mean(axis=1, keepdims=True)
-        self._centre = self._independent * is_centred
+        self._variances = (counts * (1 - site_frequencies(alignment, alignment.weights))).astype(np.float32)
+        # A field makes up for the mean field as far as the data, and not its prior, decides it.
+        offsets = self._variances / (self._variances + 2 * field_penalty)
+        arrays = self._independent * is_centred, offsets, counts / alignment.weights.sum()
+        self._prior = FieldPrior(
+            *(np.ascontiguousarray(each, np.float32) for each in arrays), penalty=float(field_penalty)
+        )
+        self._likelihood = Pseudolikelihood(alignment.codes, alignment.weights, pairs, self._prior)
 
     def _unpack(self, vector: Floats) -> tuple[Floats, Floats]:
-        return vector[: self._centre.size].reshape(self._centre.shape), vector[self._centre.size :].reshape(self._shape)
+        fields, couplings = np.split(vector, [self._independent.size])
+        return fields.reshape(self._independent.shape), couplings.reshape(self._shape)
 
     def __call__(self, vector: Floats, gradient: Floats) -> float:
         from ..engine.lbfgs import over_chunks
@@ -123,30 +131,34 @@ class _Objective:
             Parameters(fields, couplings[0], couplings[-1]), Parameters(by_field, by_coupling[0], by_second)
         )
         flat = (blocks.reshape(-1) for blocks in (by_coupling, self._spare, couplings))
-        value += self._penalty * over_chunks(merge_and_penalise, *flat, self._penalty)
-        by_field += 2 * self._field_penalty * (fields - self._centre)
-        return value + self._field_penalty * float(np.square(fields - self._centre).sum())
+        return value + self._penalty * over_chunks(merge_and_penalise, *flat, self._penalty)
 
     def start(self) -> Floats:
-        return np.concatenate([self._independent.ravel(), np.zeros(self._spare.size, np.float32)], dtype=np.float32)
+        point = np.zeros(self._independent.size + self._spare.size, np.float32)
+        self._unpack(point)[0][:] = self._independent
+        return point
 
-    def curvature(self) -> Floats:
-        """The second derivative in each parameter, were the sites independent."""
-        weights, (first, second) = self._alignment.weights, self._pairs.T
-        frequencies = site_frequencies(self._alignment, weights).astype(np.float32)
-        variances = np.float32(weights.sum()) * frequencies * (1 - frequencies)
-        views = [
-            variances[first, :, None] * frequencies[second, None, :],
-            frequencies[first, :, None] * variances[second, None, :],
-        ]
-        blocks = np.stack(views) if self._shape[0] == 2 else np.add(*views)
-        parts = [variances.ravel() + 2 * self._field_penalty, blocks.ravel() + max(2 * self._penalty, 0.5)]
-        return np.concatenate(parts, dtype=np.float32)
+    def inverse_curvature(self) -> Floats:
+        """One over the second derivative in each parameter, were the sites independent."""
+        curvature, (first, second) = self.start(), self._pairs.T
+        (by_field, by_coupling), spreads = self._unpack(curvature), self._prior.shares * (1 - self._prior.shares)
+        by_field[:] = self._variances + 2 * self._prior.penalty
+        np.multiply(self._variances[first, :, None], spreads[second, None, :], out=by_coupling[0])
+        by_coupling[-1] += spreads[first, :, None] * self._variances[second, None, :]
+        by_coupling += max(2 * self._penalty, 0.5)
+        return np.reciprocal(curvature, out=curvature)
 
     def model(self, vector: Floats) -> PottsModel:
-        fields, couplings = self._unpack(vector)
+        (fields, couplings), prior, (first, second) = self._unpack(vector), self._prior, self._pairs.T
+        model = PottsModel(
+            self._alphabet, fields, self._pairs, couplings[0] if len(couplings) == 1 else couplings.mean(axis=0)
+        )
+        fields = fields - prior.offsets * model.sum_by_site(
+            np.einsum("pab,pb->pa", couplings[0], prior.shares[second]),
+            np.einsum("pab,pa->pb", couplings[-1], prior.shares[first]),
+        )
         if len(couplings) == 1:
-            return PottsModel(self._alignment.alphabet, fields, self._pairs, couplings[0])
+            return replace(model, fields=fields)
         # Each site's copy is in a gauge of its own, so both move to the zero-sum gauge before they are averaged.
-        mean = PottsModel(self._alignment.alphabet, fields, self._pairs, couplings.mean(axis=0)).zero_sum()
-        return replace(mean, fields=fields + mean.sum_by_site(couplings[0].mean(axis=2), couplings[1].mean(axis=1)))
+        fields += model.sum_by_site(couplings[0].mean(axis=2), couplings[1].mean(axis=1))
+        return replace(model.zero_sum(), fields=fields)

@@ -58,7 +58,7 @@ def _stretched(distances: NDArray[np.float64], pairs: NDArray[np.int64], furthes
 
 def _cluster(family: Alignment) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Pairs of rows whose clusters merge, and the distances, 1 − identity, at which they do."""
-    from ..engine.counting import identities
+    from ..engine.comparisons import identities
     from ..engine.trees import average_linkage
 
     rows, core = len(family), min(len(family), ALL_PAIRS_UP_TO)

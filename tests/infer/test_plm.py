@@ -5,7 +5,7 @@ from scipy import special
 
 from pottsbench.core import RNA, Alignment, PottsbenchError, read_prediction, set_threads
 from pottsbench.core.statistics import all_pairs
-from pottsbench.engine.pseudolikelihood import Parameters, Pseudolikelihood
+from pottsbench.engine.pseudolikelihood import FieldPrior, Parameters, Pseudolikelihood
 from pottsbench.evaluate import recovery
 from pottsbench.infer import fit
 from pottsbench.synth import sample
@@ -19,17 +19,34 @@ def test_value_and_gradient_match_plain_numpy(rows, length, states):
     (i, j), one_hot = model.pairs.T, np.eye(states + 1)[codes][..., :states]
     dense = np.zeros((length, length, states, states))
     dense[i, j], dense[j, i] = model.couplings, model.couplings.transpose(0, 2, 1)
-    log_p = special.log_softmax(model.fields + np.einsum("ijab,njb->nia", dense, one_hot, optimize=True), axis=2)
+    prior = FieldPrior(*rng.random((3, length, states), np.float32), 0.7)
+    fields = model.fields - prior.offsets * np.einsum("ijab,jb->ia", dense, prior.shares)
+    log_p = special.log_softmax(fields + np.einsum("ijab,njb->nia", dense, one_hot, optimize=True), axis=2)
     residuals = weights[:, None, None] * (np.exp(log_p) * one_hot.sum(axis=2, keepdims=True) - one_hot)
     expected = np.einsum("nia,njb->ijab", residuals, one_hot, optimize=True)
+    by_field = residuals.sum(axis=0) + 1.4 * (fields - prior.centre)
+    expected -= np.einsum("ia,jb->ijab", by_field * prior.offsets, prior.shares)
 
     parameters = Parameters(model.fields.copy(), model.couplings.copy(), model.couplings.copy())
     gradient = Parameters(*map(np.zeros_like, parameters))
-    value = Pseudolikelihood(codes, weights, states, model.pairs)(parameters, gradient)
-    assert value == pytest.approx(-np.einsum("n,nia,nia->", weights, one_hot, log_p), rel=1e-5)
-    assert np.allclose(gradient.fields, residuals.sum(axis=0), atol=1e-3)
+    value = Pseudolikelihood(codes, weights, model.pairs, prior)(parameters, gradient)
+    assert value == pytest.approx(
+        -np.einsum("n,nia,nia->", weights, one_hot, log_p) + 0.7 * np.square(fields - prior.centre).sum(), rel=1e-5
+    )
+    assert np.allclose(gradient.fields, by_field, atol=1e-3)
     assert np.allclose(gradient.first, expected[i, j], atol=1e-3)
     assert np.allclose(gradient.second, expected[j, i].transpose(0, 2, 1), atol=1e-3)
+
+
+def test_the_model_is_the_one_whose_objective_is_reported():
+    alignment = sample(random_model(9, 5), 500, seed=1).alignment
+    fitted, ones = fit(alignment, "plm", centred_fields=False, coupling_penalty=2.0), np.eye(5)[alignment.codes]
+    model, dense = fitted.model, np.zeros((9, 9, 5, 5))
+    dense[tuple(model.pairs.T)] = model.couplings
+    logits = model.fields + np.einsum("ijab,njb->nia", dense + dense.transpose(1, 0, 3, 2), ones)
+    misfit = -np.einsum("n,nia,nia->", alignment.weights, ones, special.log_softmax(logits, axis=2))
+    penalties = 10 * np.square(model.fields).sum() + 2 * np.square(model.couplings).sum()
+    assert fitted.details["objective"] == pytest.approx(misfit + penalties, rel=1e-5)
 
 
 def test_the_error_in_the_couplings_falls_as_rows_are_added():
