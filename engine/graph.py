@@ -20,3 +20,7 @@ class Graph(NamedTuple):
         starts = np.searchsorted(owners[order], np.arange(length + 1))
         pair_of_edge = np.tile(np.arange(len(pairs), dtype=np.uint32), 2)[order]
         return cls(starts.astype(np.uint64), neighbours[order].astype(np.uint32), pair_of_edge)
+
+    def reversed_edges(self) -> NDArray[np.uint32]:
+        """For each edge, the other edge of its pair."""
+        return np.argsort(self.neighbours, kind="stable").astype(np.uint32)

@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from numba.core import config, event
 from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -19,7 +20,11 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CACHE_LINE = 64
+_features = cast(Any, config).CPU_FEATURES
+HAS_AVX512 = "+avx512f" in (get_host_cpu_features() if _features is None else _features)
+"""Whether the processor that Numba compiles for has it. Numba's cache keeps each processor's kernels apart."""
+
+CACHE_LINE = 64
 _njit: Any = numba.njit  # its annotations know only some of its options
 
 
@@ -74,8 +79,8 @@ def llvm_code(typer: Callable[..., Any]) -> Callable[..., Any]:
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     """A float32 array that starts on a cache line."""
     size = int(np.prod(shape))
-    spare = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    start = -spare.ctypes.data % _CACHE_LINE // 4
+    spare = np.zeros(size + CACHE_LINE // 4, np.float32)
+    start = -spare.ctypes.data % CACHE_LINE // 4
     return spare[start : start + size].reshape(shape)
 
 

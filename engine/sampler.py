@@ -49,6 +49,8 @@ class Sampler(ABC):
     Subclasses update one block of rows; this class cuts the work up and spreads it over the threads.
     """
 
+    _rows_together = 8
+
     def __init__(self, length: int, states: int, update_nanoseconds: float) -> None:
         self.length = length
         self.states = states
@@ -74,7 +76,7 @@ class Sampler(ABC):
             return self._advance(sequences[rows], due, skip(keys[rows], done), choice), int(due.sum())
 
         self._check(sequences, counts, keys)
-        return self._share_out(work, len(keys), int(counts.max(initial=0)), 1, 4096, tick)
+        return self._share_out(work, len(keys), int(counts.max(initial=0)), 1, 16384, tick)
 
     def sweep(self, sequences: Sequences, sweeps: int, keys: Keys, tick: Tick | None = None) -> int:
         """Update every site in turn, `sweeps` times: the faster way to the same equilibrium."""
@@ -84,7 +86,7 @@ class Sampler(ABC):
             return self._sweep(block, due, skip(keys[rows], done * self.length)), block.size * due
 
         self._check(sequences, keys)
-        return self._share_out(work, len(keys), sweeps, self.length, 1024, tick)
+        return self._share_out(work, len(keys), sweeps, self.length, 2048, tick)
 
     @abstractmethod
     def _advance(self, block: Sequences, counts: NDArray[np.int64], keys: Keys, sites: SiteChoice) -> int: ...
@@ -112,7 +114,9 @@ class Sampler(ABC):
         """Run `work(rows, steps done, most steps to take)` until all rows have taken `steps`."""
         step_cost = updates_per_step * self._update_nanoseconds
         smallest = max(8, int(_SHORTEST_PIECE / (step_cost * max(steps, 1))))
-        blocks = shares(rows, smallest, max(8, min(largest_block, int(_LONGEST_PIECE / step_cost))), multiple=8)
+        blocks = shares(
+            rows, smallest, max(8, min(largest_block, int(_LONGEST_PIECE / step_cost))), self._rows_together
+        )
         most = max(1, int(_LONGEST_PIECE / (step_cost * blocks[0].stop))) if blocks else 1
         changes = 0
         for done in range(0, steps, most):

@@ -132,6 +132,19 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @llvm_code
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Ask for a cache line that will be read soon. It may lie beyond the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        line = address(context, builder, signature, args)
+        kind = ir.FunctionType(ir.VoidType(), [line.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [line, _INT(0), _INT(2), _INT(1)])
+
+    return types.none(array, offset), generate
+
+
+@llvm_code
 def load_columns(_: Any, array: Any, offset: Any, width: Any) -> Any:
     """Read 8 rows × 4 columns of a matrix whose rows have `width`, as one vector for each column."""
     result = types.UniTuple(Vector(8), 4)
@@ -148,6 +161,42 @@ def load_columns(_: Any, array: Any, offset: Any, width: Any) -> Any:
         return context.make_tuple(builder, result, columns)
 
     return result(array, offset, width), generate
+
+
+def _concatenated(builder: Any, pieces: list[Any], count: int) -> Any:
+    """The pieces' lanes in turn, and then undefined ones up to `count`."""
+    whole, start = ir.VectorType(_FLOAT, count)(ir.Undefined), 0
+    for piece in pieces:
+        size = piece.type.count
+        wide = _shuffle(builder, piece, piece.type(ir.Undefined), [min(lane, size) for lane in range(count)])
+        lanes = [count + lane - start if start <= lane < start + size else lane for lane in range(count)]
+        whole, start = _shuffle(builder, whole, wide, lanes), start + size
+    return whole
+
+
+@llvm_code
+def look_up(_: Any, table: Any, letters: Any, offset: Any, width: Any) -> Any:
+    """The lanes of `table` that successive bytes name. Only for AVX-512, and a `width` of 16, 32 or 64."""
+    vector, register = Vector(len(width)), ir.VectorType(_FLOAT, 16)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = _concatenated(builder, _split(builder, args[0]), 32)
+        low, high = (_shuffle(builder, whole, whole, range(start, start + 16)) for start in (0, 16))
+        start, found = address(context, builder, signature, args, 1), []
+        for part in range(len(width) // 16):
+            source = builder.bitcast(
+                builder.gep(start, [_INT(16 * part)]), ir.VectorType(ir.IntType(8), 16).as_pointer()
+            )
+            indices = builder.zext(builder.load(source, align=1), ir.VectorType(_INT, 16))
+            name, operands = (
+                ("permvar.sf", [low, indices]) if table.width <= 16 else ("vpermi2var.ps", [low, indices, high])
+            )
+            kind = ir.FunctionType(register, [each.type for each in operands])
+            permute = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.avx512.{name}.512")
+            found.append(builder.call(permute, operands))
+        return _join(builder, [_concatenated(builder, found, len(width))])
+
+    return vector(table, letters, offset, width), generate
 
 
 @llvm_code

@@ -44,6 +44,22 @@ def test_updates_follow_the_plain_algorithm_draw_for_draw():
     assert np.array_equal(rows, expected)
 
 
+@pytest.mark.parametrize("states", [2, 5, 12, 20, 21, 32])
+def test_sweeps_follow_the_plain_algorithm_in_wide_and_narrow_batches(states):
+    """Of 70 rows, 64 fill a batch and 6 are left over. 30 sites are more than one tile of neighbours."""
+    set_threads(1)
+    model, rows = random_model(30, states, strength=0.3), np.zeros((70, 30), np.uint8)
+    expected = rows.copy()
+    for site in range(30):
+        variants = np.repeat(expected, states, axis=0)
+        variants[:, site] = np.tile(range(states), 70)
+        cumulative = np.exp(reference.log_weights(model, variants)).reshape(70, states).cumsum(axis=1)
+        thresholds = (streams.mix(streams.skip(keys(70), site)) % 2**24 + 1) / 2**24
+        expected[:, site] = (cumulative < thresholds[:, None] * cumulative[:, -1:]).sum(axis=1)
+    assert model.sampler.sweep(rows, 1, keys(70)) == np.count_nonzero(expected)
+    assert np.array_equal(rows, expected)
+
+
 def test_site_rates_set_how_often_each_site_is_updated():
     model, rates = random_model(4, 3), np.array([0.1, 3, 0, 1])
     rows = np.zeros((100_000, 4), np.uint8)
