@@ -1,5 +1,6 @@
-"""Accurate fits: the S_B lattice alignment, PF00014 beside adabmDCA, ACE's p7 example, and HIV protease."""
+"""Accurate fits: masked pcd beside CCMpredPy, S_B, PF00014 beside adabmDCA, ACE's p7 example, and HIV protease."""
 
+import gzip
 import subprocess
 import time
 from dataclasses import replace
@@ -7,14 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from pottsbench.core import Alignment, PottsModel, read_alignment, read_weights, set_threads, write_alignment
+from pottsbench.core import (
+    Alignment,
+    PottsModel,
+    read_alignment,
+    read_truth,
+    read_weights,
+    set_threads,
+    write_alignment,
+)
 from pottsbench.core.statistics import agreement, all_pairs, connected_correlations, pair_counts
 from pottsbench.engine.backend import Moments
 from pottsbench.engine.clusters import Penalty
 from pottsbench.infer import ace, fit
 from pottsbench.synth import sample
 
-from .harness import Setting, peer, row, run
+from .harness import Setting, beside, peer, race, ratios, row, run
 
 
 def timed_fit(alignment: Alignment, method: str, **parameters: object) -> tuple:
@@ -54,7 +63,7 @@ def race_adabmdca(family: Alignment, device: str, time_limit: float) -> None:
     if not (python := peer("ADABMDCA_PYTHON")):
         return
     write_alignment(family, "family.fasta")
-    program, start = Path(python[-1]).with_name("adabmDCA"), time.perf_counter()
+    program, start = beside(python, "adabmDCA"), time.perf_counter()
     try:
         command = [program, "train", "-d", "family.fasta", "-o", "peer", "--strategy", "pcd", "--device", device]
         subprocess.run(command, capture_output=True, check=True, timeout=time_limit)
@@ -71,6 +80,24 @@ def pf00014(setting: Setting) -> None:
     race_adabmdca(family, "cpu", 10 * seconds)
     for sweeps in (300, 2000):
         row(f"r and slope after {sweeps} sweeps", *correlations_of(fitted.model, family, sweeps))
+
+
+def masked_pcd(setting: Setting) -> None:
+    """CCMpredPy's steps all cost the same, so its 2,000 are extrapolated from 10 and 60."""
+    if not (python := peer("CCMGEN_PYTHON")):
+        return
+    row("masked pcd", "L", "our s", "CCMpredPy (in brackets, for Haswell)")
+    for name in ("1t8kA", "1r26A"):
+        write_alignment(setting.family(name), "family.aln")
+        Path("family.pdb").write_bytes(gzip.decompress((setting.data / f"psicov/{name}.pdb.gz").read_bytes()))
+        flags = "--ofn-cd --persistent --pdb-file family.pdb --contact-threshold 12 --aln-format psicov -m out.mat"
+        short, long = (
+            run(beside(python, "ccmpred"), *flags.split(), "--maxit", steps, "family.aln") for steps in (10, 60)
+        )
+        whole = long._replace(seconds=short.seconds + (long.seconds - short.seconds) / 50 * 1990)
+        usages = race("fit family.aln --structure family.pdb --seed 1 -o truth.npz", {}) | {"peer": whole}
+        assert read_truth("truth.npz").origin["fit"]["converged"]
+        row(name, setting.family(name).length, usages["ours"].seconds, ratios(usages, "peer"))
 
 
 def p7(setting: Setting) -> None:
@@ -115,5 +142,5 @@ def hiv(setting: Setting) -> None:
 
 
 def main(setting: Setting) -> None:
-    for part in (s_b, pf00014, p7, hiv):
+    for part in (masked_pcd, s_b, pf00014, p7, hiv):
         part(setting)

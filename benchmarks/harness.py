@@ -3,19 +3,34 @@
 import os
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from pottsbench.core import Alignment, Structure, Truth, read_alignment, read_structure, read_truth, write_model
+from pottsbench.core import (
+    Alignment,
+    Numbering,
+    PottsModel,
+    Structure,
+    Truth,
+    read_alignment,
+    read_structure,
+    read_truth,
+    write_model,
+)
 from pottsbench.synth import fitted_truth
 
 POTTSBENCH = [sys.executable, "-m", "pottsbench.cli"]
 DRIVERS = Path(__file__).resolve().parent / "drivers"
+HASWELL = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -40,6 +55,11 @@ class Setting:
             write_model(fitted_truth(self.family(name).filter_gaps(), self.structure(name), seed=1), file)
         return read_truth(file)
 
+    def masked_model(self, name: str) -> PottsModel:
+        """Without the dropped columns, which a peer would spend time on."""
+        model = self.truth(name).potts
+        return model.renumbered(Numbering.plain(model.length))
+
 
 class Usage(NamedTuple):
     seconds: float
@@ -55,17 +75,46 @@ def peer(variable: str, program: str = "") -> list[str] | None:
     return shlex.split(command) if command else None
 
 
-def run(*command: object) -> Usage:
+def beside(python: list[str], program: str) -> Path:
+    """A program of that Python's environment."""
+    return Path(python[-1]).with_name(program)
+
+
+def run(*command: object, **environment: str) -> Usage:
     """Run a whole command, with its libraries held to one thread."""
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    measured = [sys.executable, "-S", DRIVERS / "measure.py", *command]
     done = subprocess.run(
-        list(map(str, measured)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment
+        list(map(str, [sys.executable, "-S", DRIVERS / "measure.py", *command])),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | environment,
     )
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stdout[-2000:]}")
     output, elapsed, megabytes = done.stdout.rstrip().rsplit("\n", 2)
     return Usage(float(elapsed), float(megabytes), output)
+
+
+def ours(line: str, **environment: str) -> Usage:
+    return run(*POTTSBENCH, *shlex.split(line), **environment)
+
+
+def in_turn(entrants: dict[str, Callable[[], Result]], rounds: int = 3) -> dict[str, list[Result]]:
+    """Each one's results. They take turns, so that a slow spell of the machine falls on all alike."""
+    results = [{name: entrant() for name, entrant in entrants.items()} for _ in range(rounds)]
+    return {name: [own[name] for own in results] for name in entrants}
+
+
+def race(line: str, peers: dict[str, Callable[[], Usage]], rounds: int = 3) -> dict[str, Usage]:
+    """Median runs of our command line on one thread, as `ours` and as `haswell`, and of the peers."""
+    own = {"ours": partial(ours, f"{line} --threads 1"), "haswell": partial(ours, f"{line} --threads 1", **HASWELL)}
+    in_turn(own, 1)  # compiles
+    return {name: statistics.median_low(runs) for name, runs in in_turn(own | peers, rounds).items()}
+
+
+def ratios(usages: dict[str, Usage], peer_name: str) -> str:
+    theirs = usages[peer_name].seconds
+    return f"{theirs:.3g} s: {theirs / usages['ours'].seconds:.1f}× ({theirs / usages['haswell'].seconds:.1f}×)"
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:

@@ -3,6 +3,8 @@
 Commands import the library only when they run, which keeps `--help` quick.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -20,7 +22,7 @@ app = App(
     help="Simulate protein alignments whose couplings are known, and score inference methods against them.",
     version=lambda: metadata.version("pottsbench"),
     default_parameter=Parameter(negative=()),
-    help_format="markdown",
+    help_format="plaintext",
     suppress_keyboard_interrupt=False,
 )
 for place, command in enumerate(
@@ -62,6 +64,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial outputs are removed
+        # Importing Numba makes many objects and no garbage. Searching them takes a fifth of a short command.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     COMMAND_LINE.set(tuple(arguments))
     try:
         with reporting():

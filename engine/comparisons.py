@@ -125,13 +125,14 @@ def identities(
 
 def mean_identity(columns: Letters, gap: int, tick: Tick | None = None) -> float:
     """Over the pairs of rows that have one; 1 if none does."""
-    tables, rows = _residue_tables(columns, gap), columns.shape[1]
-    parts = _over_row_blocks(lambda start, stop: _sum_known(_identities(*tables, rows, start, stop)), rows, tick)
+    rows = columns.shape[1]
+    in_block = partial(_identities, *_residue_tables(columns, gap), rows)
+    parts = _over_row_blocks(lambda start, stop: _sum_known(in_block(start, stop)), rows, tick)
     total, pairs = map(sum, zip(*parts, strict=True))
     return total / pairs if pairs else 1.0
 
 
-def _residue_tables(columns: Letters, gap: int) -> tuple[Letters, ...]:
+def _residue_tables(columns: Letters, gap: int) -> tuple[Letters, Letters, Letters, Letters]:
     """Queries and panels in which equal residues match, and others in which any two residues do."""
     is_gap = columns == gap
     letters = _queries(np.where(is_gap, np.uint8(_MATCHES_NOTHING), columns), _MATCHES_NOTHING), _panels(columns)

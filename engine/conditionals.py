@@ -62,7 +62,7 @@ class Batch(NamedTuple):
 
 @inline
 def add_rows(
-    tables: Tables, site: Any, letters: Sequences, batch: Batch, size: int, width: Width, next_site: int = -1
+    tables: Tables, site: Any, letters: Sequences, batch: Batch, size: int, width: Width, next_site: Any = -1
 ) -> None:
     """Fill in the logits of `batch.rows`, four at a time. Rows beyond `size` are stale but valid.
 

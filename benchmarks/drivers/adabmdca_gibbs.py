@@ -1,4 +1,4 @@
-"""Run by adabmDCA's Python: prints its version and its Gibbs updates per second on one of our models."""
+"""Run by adabmDCA's Python: prints its Gibbs updates per second on one of our models."""
 
 import importlib
 import sys
@@ -21,9 +21,9 @@ parameters = {
 chains = torch.nn.functional.one_hot(torch.randint(states, (count, length), device=device), states).float()
 sampler = importlib.import_module(adabmDCA.get_sampler.__module__).prepare_sampler("gibbs", device)
 times = []
-for _ in range(4):
+for _ in range(3):
     start = time.perf_counter()
     chains = sampler(chains, parameters, sweeps, 1.0)
     chains.sum().item()  # waits for a GPU
     times.append(time.perf_counter() - start)
-print(adabmDCA.__version__, count * length * sweeps / min(times))
+print("rate", count * length * sweeps / min(times))

@@ -3,6 +3,8 @@
 import math
 import re
 
+import numpy as np
+
 from ..errors import PottsbenchError
 from ..tree import Tree
 
@@ -67,16 +69,17 @@ def _quoted(label: str) -> str:
 def render(tree: Tree) -> str:
     """Lengths keep every digit, so that reading the text back gives the same tree."""
     labels = tree.labels if _PLAIN_LABEL.fullmatch("".join(tree.labels)) else list(map(_quoted, tree.labels))
-    parents, lengths = [*tree.parents.tolist(), 0], tree.lengths.tolist()
+    distinct, kinds = np.unique(tree.lengths, return_inverse=True)
+    parents, lengths = [*tree.parents.tolist(), 0], np.array(list(map(repr, distinct.tolist())), object)[kinds].tolist()
     pieces = ["("]
     for node in range(1, len(lengths)):
         next_parent = parents[node + 1]
         if next_parent == node:
             pieces.append("(")
             continue
-        pieces.append(f"{labels[node]}:{lengths[node]!r}")
+        pieces.append(f"{labels[node]}:{lengths[node]}")
         while (node := parents[node]) != next_parent:
-            pieces.append(f"){labels[node]}:{lengths[node]!r}")
+            pieces.append(f"){labels[node]}:{lengths[node]}")
         pieces.append(",")
     pieces[-1] = f"){labels[0]};\n"
     return "".join(pieces)
