@@ -1,5 +1,6 @@
 """Pseudolikelihood maximisation."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def plm(
     coupling_penalty: float | None = None,
     l1: float = 0.0,
     group_l1: float = 0.0,
-    tolerance: float = 1e-4,
+    tolerance: float = 5e-5,
     max_iterations: int = 1000,
 ) -> Inference:
     """Pseudolikelihood, with CCMpredPy's penalties.
@@ -37,8 +38,8 @@ def plm(
     Minimises −Σ_n w_n Σ_i ln P(x_ni | rest) + field_penalty·‖h − h*‖² + Σ_{i<j} (coupling_penalty·‖J_ij‖² +
     l1·‖J_ij‖₁ + group_l1·‖J_ij‖). h* are the independent sites' fields, or 0 unless `centred_fields`, and
     coupling_penalty is 0.2·(L − 1) by default. Unless `symmetric`, each site has its own copy of J, with half the
-    penalty, and the two copies are averaged. It stops when three iterations gain less than `tolerance` of the
-    objective each.
+    penalty, and the two copies are averaged. It stops when further iterations are expected to gain less than
+    `tolerance` of the objective.
     """
     from ..engine import lbfgs
 
@@ -75,7 +76,7 @@ def plm(
     with progress.task("Maximising the pseudolikelihood") as advance:
         for value in search:
             values.append(value)
-            if len(values) > _STOP_WINDOW and values[-1 - _STOP_WINDOW] - value < _STOP_WINDOW * tolerance * value:
+            if _expected_gain(values) < tolerance * value:
                 break
             if len(values) > max_iterations:
                 verdict = {"converged": False, "reason": f"it was still improving after {max_iterations} iterations"}
@@ -84,6 +85,15 @@ def plm(
             advance(1)
     del search, steps  # and with them the optimiser's history, before the model is copied out
     return Inference.of(objective.model(point), **verdict, iterations=len(values) - 1, objective=values[-1])
+
+
+def _expected_gain(values: list[float]) -> float:
+    """What is left, if gains go on shrinking as in the last two windows. A sudden slowing is not trusted."""
+    if len(values) <= 2 * _STOP_WINDOW:
+        return math.inf
+    earlier, later = -np.diff(values[-1 - 2 * _STOP_WINDOW :: _STOP_WINDOW])
+    ratio = np.clip(later / earlier, 0.15, 0.9) if earlier > 0 else 0.9
+    return later * ratio / (1 - ratio)
 
 
 class _Objective:
