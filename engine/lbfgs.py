@@ -1,7 +1,7 @@
 """L-BFGS in float32, with a diagonal preconditioner.
 
-With millions of parameters, SciPy's float64 L-BFGS-B spends several times as long on each step as the
-gradient takes. Sums here run over fixed chunks, so the result is the same on any number of threads.
+SciPy's works in float64, and has no preconditioner. Sums here run over fixed chunks, so the result is the same on
+any number of threads.
 """
 
 import math
@@ -45,13 +45,13 @@ def over_chunks(kernel: Callable[..., float], *arguments: Floats | float) -> flo
 
 def minimise(objective: Objective, point: Floats, inverse_curvature: Floats) -> Iterator[float]:
     """Improve `point` in place, yielding each value, until rounding errors prevent any progress."""
-    gradient, history, scale = np.empty_like(point), deque[_Update](), 1.0
+    gradient, direction, history, scale = np.empty_like(point), np.empty_like(point), deque[_Update](), 1.0
     value = objective(point, gradient)
     while True:
         yield value
-        direction, slope = _direction(gradient, history, inverse_curvature, scale)
-        # The oldest update is no longer needed, so its memory takes the new gradient.
-        new_gradient = history.popleft().gradient_change if len(history) == HISTORY else np.empty_like(point)
+        slope = _set_direction(direction, gradient, history, inverse_curvature, scale)
+        # The oldest update is no longer needed, so its memory is used again.
+        spare, new_gradient = history.popleft()[:2] if len(history) == HISTORY else map(np.empty_like, [point] * 2)
         length, taken = 1.0, 0.0
         for _ in range(12):
             over_chunks(_add_then_dot, point, length - taken, direction, direction)
@@ -67,17 +67,18 @@ def minimise(objective: Objective, point: Floats, inverse_curvature: Floats) -> 
         if curvature > 0:
             history.append(_Update(direction, gradient, curvature))
             scale = curvature / over_chunks(_weighted_square, gradient, inverse_curvature)
-        value, gradient = new_value, new_gradient
+        value, gradient, direction = new_value, new_gradient, spare
 
 
-def _direction(
-    gradient: Floats, history: deque[_Update], inverse_curvature: Floats, scale: float
-) -> tuple[Floats, float]:
-    """The search direction by the two-loop recursion, and the slope along it.
+def _set_direction(
+    direction: Floats, gradient: Floats, history: deque[_Update], inverse_curvature: Floats, scale: float
+) -> float:
+    """By the two-loop recursion. Returns the slope along it.
 
     Each pass over memory also takes the dot product that the next one needs.
     """
-    direction, weights = -gradient, []
+    np.negative(gradient, out=direction)
+    weights = []
     steps = [update.step for update in history]
     overlap = over_chunks(_dot, direction, steps[-1]) if history else 0.0
     for index in reversed(range(len(history))):
@@ -89,7 +90,7 @@ def _direction(
         overlap = over_chunks(
             _add_then_dot, direction, weights.pop() - overlap / update.curvature, update.step, following
         )
-    return direction, overlap
+    return overlap
 
 
 @reduction

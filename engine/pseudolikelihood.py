@@ -33,7 +33,10 @@ class _Sparse(NamedTuple):
 
 
 class FieldPrior(NamedTuple):
-    """Adds penalty·‖h − centre‖², for the true fields h = fields − offsets·Σ_j Σ_b J_ij(·, b)·shares_j(b)."""
+    """Adds penalty·‖h − centre‖², for the true fields h = fields − offsets·(m − m̄).
+
+    m is the mean field Σ_j Σ_b J_ij(·, b)·shares_j(b), and m̄ its mean over the letters, weighted by the offsets.
+    """
 
     centre: Floats  # (L, q), as are the others
     offsets: Floats
@@ -156,6 +159,16 @@ def _fill_table(data: _Data, parameters: Parameters, first: int, last: int, tabl
 
 
 @inline
+def _offset(offsets: Floats, site: int, values: Floats, start: int) -> None:
+    """Replace a site's m by offsets·(m − m̄). This map is its own adjoint."""
+    level = weight = 0.0
+    for a in range(offsets.shape[1]):
+        level, weight = level + offsets[site, a] * values[start + a], weight + offsets[site, a]
+    for a in range(offsets.shape[1]):
+        values[start + a] = offsets[site, a] * (values[start + a] - level / weight)
+
+
+@inline
 def _apply_prior(data: _Data, first: int, last: int, table: Floats, pulls: Floats, step: int) -> float:
     """Put the true fields in the table, and the prior's gradient in `pulls`. Returns the prior's value."""
     prior, states, mean_field, value = data.prior, data.prior.centre.shape[1], filled(0.0, _PANEL), 0.0
@@ -166,9 +179,10 @@ def _apply_prior(data: _Data, first: int, last: int, table: Floats, pulls: Float
             )
     store(pulls, 0, mean_field)
     for site in range(first, last):
+        _offset(prior.offsets, site, pulls, (site - first) * step)
         for a in range(states):
             lane = (site - first) * step + a
-            table[-1, lane] -= prior.offsets[site, a] * pulls[lane]
+            table[-1, lane] -= pulls[lane]
             distance = table[-1, lane] - prior.centre[site, a]
             pulls[lane] = 2 * prior.penalty * distance
             value += prior.penalty * distance * distance
@@ -219,7 +233,8 @@ def _read_table(
         for a in range(states):
             place = (site - first) * step + a
             gradient.fields[site, a] = table[-1, place] + pulls[place]
-            pulls[place] = prior.offsets[site, a] * gradient.fields[site, a]
+            pulls[place] = gradient.fields[site, a]
+        _offset(prior.offsets, site, pulls, (site - first) * step)
     for other in range(len(data.commonest)):
         rest = load(table, (len(table) - 1) * len(_PANEL), _PANEL)
         for row in range(other * (states + 1), (other + 1) * (states + 1)):

@@ -119,8 +119,8 @@ class _Objective:
         logs = np.log(counts + 1 / (alignment.alphabet.gap + 1))
         self._independent = logs - logs.mean(axis=1, keepdims=True)
         self._variances = (counts * (1 - site_frequencies(alignment, alignment.weights))).astype(np.float32)
-        # A field makes up for the mean field as far as the data, and not its prior, decides it.
-        offsets = self._variances / (self._variances + 2 * field_penalty)
+        # The best fields' exact response to a small mean field: they cancel it as far as the data outweigh the prior.
+        offsets = (counts + 1e-6) / (counts + 2 * field_penalty)
         arrays = self._independent * is_centred, offsets, counts / alignment.weights.sum()
         self._prior = FieldPrior(
             *(np.ascontiguousarray(each, np.float32) for each in arrays), penalty=float(field_penalty)
@@ -163,10 +163,11 @@ class _Objective:
         model = PottsModel(
             self._alphabet, fields, self._pairs, couplings[0] if len(couplings) == 1 else couplings.mean(axis=0)
         )
-        fields = fields - prior.offsets * model.sum_by_site(
+        mean_fields = model.sum_by_site(
             np.einsum("pab,pb->pa", couplings[0], prior.shares[second]),
             np.einsum("pab,pa->pb", couplings[-1], prior.shares[first]),
         )
+        fields = fields - prior.offsets * (mean_fields - np.average(mean_fields, 1, prior.offsets, keepdims=True))
         if len(couplings) == 1:
             return replace(model, fields=fields)
         # Each site's copy is in a gauge of its own, so both move to the zero-sum gauge before they are averaged.

@@ -167,7 +167,7 @@ def test_an_interrupted_fit_resumes(tmp_path, monkeypatch, method, saves, slack)
     with pytest.raises(PottsbenchError, match="no checkpoint of this fit"):
         fit(ROWS.select_rows(slice(100)), method, seed=1, checkpoint=file, **parameters)
     resumed = fit(ROWS, method, seed=1, checkpoint=file, **parameters)
-    assert np.abs(resumed.model.couplings - whole.model.couplings).max() <= slack
+    assert np.abs(resumed.model.zero_sum().couplings - whole.model.zero_sum().couplings).max() <= slack
     assert method not in ("pcd", "mi3") or next(count) == whole.details["steps"]
     assert not file.exists()
 
