@@ -1,6 +1,8 @@
 """Methods that invert the covariance of the one-hot alignment: mean field, and the Gaussian model."""
 
-from typing import Any, Literal
+import os
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +11,13 @@ from ..core import Alignment, PottsbenchError, PottsModel, meff, progress
 from ..core.errors import require_at_least, require_memory, require_positive
 from ..core.statistics import all_pairs, pair_counts, site_frequencies
 from .contract import Inference, Mask, pairs_of
+from .isolation import call_in_process
 
 Floats = NDArray[Any]  # float32, which NumPy's annotations lose in arithmetic
+Result = TypeVar("Result")
+
+# The orders of the matrices that LAPACK takes about a second for.
+_QUICK_INVERSE, _QUICK_EIGENVECTORS = 5500, 2400
 
 
 def mf(
@@ -24,9 +31,13 @@ def mf(
     if not 0 < pseudocount < 1:
         raise PottsbenchError(f"pseudocount must lie between 0 and 1, not {pseudocount}")
     pairs = pairs_of(alignment, mask)
-    frequencies, covariance = _covariance(alignment, pseudocount)
-    # The last state is the reference of the lattice-gas gauge; without it, C can be inverted.
-    blocks = _inverse_blocks(covariance[:, :-1, :, :-1], pairs)
+
+    def solve() -> tuple[Floats, Floats]:
+        frequencies, covariance = _covariance(alignment, pseudocount)
+        # The last state is the reference of the lattice-gas gauge; without it, C can be inverted.
+        return frequencies, _inverse_blocks(covariance[:, :-1, :, :-1], pairs)
+
+    frequencies, blocks = _interruptibly(solve, alignment, _QUICK_INVERSE)
     model = _model(alignment, pairs, np.pad(blocks, ((0, 0), (0, 1), (0, 1))), frequencies)
     if score == "frobenius":
         return Inference.of(model, converged=True)
@@ -51,19 +62,32 @@ def gaussian(
     require_at_least("l1", l1, 0)
     require_at_least("max_iterations", max_iterations, 1)
     pairs = pairs_of(alignment, mask)
-    frequencies, covariance = _covariance(alignment, 1 / (meff(alignment) + 1))
-    np.einsum("iaia->ia", covariance)[...] += shrinkage
-    if l1:
-        blocks, verdict = _graphical_lasso(covariance, pairs, l1, tolerance, max_iterations)
-    else:
-        blocks, verdict = _inverse_blocks(covariance, pairs), {"converged": True}
+
+    def solve() -> tuple[Floats, Floats, dict[str, Any]]:
+        frequencies, covariance = _covariance(alignment, 1 / (meff(alignment) + 1))
+        np.einsum("iaia->ia", covariance)[...] += shrinkage
+        if l1:
+            return frequencies, *_graphical_lasso(covariance, pairs, l1, tolerance, max_iterations)
+        return frequencies, _inverse_blocks(covariance, pairs), {"converged": True}
+
+    frequencies, blocks, verdict = _interruptibly(solve, alignment, _QUICK_EIGENVECTORS if l1 else _QUICK_INVERSE)
     return Inference.of(_model(alignment, pairs, blocks, frequencies), **verdict)
+
+
+def _interruptibly(solve: Callable[[], Result], alignment: Alignment, quick_order: int) -> Result:
+    """Ctrl-C cannot stop a call of LAPACK, so a large matrix gets a process of its own."""
+    order = alignment.length * len(alignment.alphabet)
+    require_memory(40 * order**2, f"inverting the covariance with L = {alignment.length}")
+    if order <= quick_order or os.name != "posix":
+        return solve()
+    with progress.task("Inverting the covariance"):
+        _ = alignment.weights  # so that both processes have them
+        return call_in_process(solve, None)
 
 
 def _covariance(alignment: Alignment, pseudocount: float) -> tuple[Floats, Floats]:
     """Frequencies (L, q) and C (L, q, L, q). Missing data stands at its column's mean, which keeps C positive."""
     length, states, pairs = alignment.length, len(alignment.alphabet), all_pairs(alignment.length)
-    require_memory(40 * (length * states) ** 2, f"inverting the covariance with L = {length}")
     observed = site_frequencies(alignment, alignment.weights).astype(np.float32)
     first, second = pairs.T
     blocks = pair_counts(alignment, pairs, alignment.weights) / np.float32(meff(alignment))

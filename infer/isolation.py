@@ -1,4 +1,4 @@
-"""Running other people's code in a process of its own, so that a crash or a hang ends only that."""
+"""Running code in a process of its own, which can be stopped at any moment, and whose crash ends only itself."""
 
 import os
 import signal
@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core import PottsbenchError, set_threads
-from ..engine.threads import thread_count
+from ..engine.threads import library_threads, thread_count
 
 
-def run_program(command: Sequence[str], time_limit: float, environment: dict[str, str] | None = None) -> None:
+def run_program(command: Sequence[str], time_limit: float | None, environment: dict[str, str] | None = None) -> None:
     """Run it without a shell. It fails with its last words, and nothing that it started outlives it."""
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
@@ -35,14 +35,14 @@ def run_program(command: Sequence[str], time_limit: float, environment: dict[str
             raise PottsbenchError(f"it {how}" + (f": {last_words}" if last_words else ""))
 
 
-def call_in_process(work: Callable[[], Any], time_limit: float) -> Any:
+def call_in_process(work: Callable[[], Any], time_limit: float | None) -> Any:
     """The pickles pass through a private folder, from this process to its child and back."""
     import cloudpickle
 
     with tempfile.TemporaryDirectory() as folder:
         request, reply = Path(folder, "request"), Path(folder, "reply")
         request.write_bytes(cloudpickle.dumps(work))
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | library_threads(thread_count())
         program = f"from {__name__} import serve; serve({folder!r}, {thread_count()})"
         run_program([sys.executable, "-P", "-c", program], time_limit, environment)
         if not reply.exists():

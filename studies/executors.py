@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
 from ..core import PottsbenchError
+from ..engine.threads import library_threads
 
 
 class Executor(Protocol):
@@ -36,8 +37,7 @@ def local_processes(workers: int, threads: int) -> Iterator[Executor]:
     from loky import ProcessPoolExecutor
 
     def new_pool() -> Any:
-        limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
-        return ProcessPoolExecutor(1, initializer=_die_with, initargs=(os.getpid(),), env=limits)
+        return ProcessPoolExecutor(1, initializer=_die_with, initargs=(os.getpid(),), env=library_threads(threads))
 
     pools = [new_pool() for _ in range(workers)]
 

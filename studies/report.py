@@ -33,7 +33,7 @@ def write_report(study: Study) -> None:
 
 
 def _file_name(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]+", "-", text)[:40]
+    return re.sub(r"[^A-Za-z0-9]+", "-", text)[:48]
 
 
 class _Report:

@@ -1,6 +1,8 @@
 """Lists of mutants and of partners, and tables of measurements."""
 
 import math
+import re
+from itertools import product
 
 from ..errors import PottsbenchError
 from ..mutations import is_mutant
@@ -39,7 +41,7 @@ def read_mutants(path: PathLike) -> list[str]:
 
 
 def read_measurements(path: PathLike, column: str | None = None) -> list[tuple[str, float]]:
-    """Each line's mutant or name, and its value in `column`, which a table of two columns need not name.
+    """Each line's mutant or name, and its value in `column`, which is by default the only other one with digits.
 
     A missing value is NaN.
     """
@@ -49,12 +51,15 @@ def read_measurements(path: PathLike, column: str | None = None) -> list[tuple[s
         start, key = _header_row(rows) or (-(column is None and _number(first[-1], ",") is not None), 0)
         header, body = rows[start][1] if start >= 0 else [""] * len(first), rows[start + 1 :]
         names = [name.lower() for name in header]
-        if not (len(header) == 2 if column is None else column.lower() in names):
-            raise PottsbenchError(f"choose the measurement with --column; the columns are {', '.join(header)}")
-        place = 1 - key if column is None else names.index(column.lower())
         if not body:
             raise PottsbenchError("there are no measurements")
         cells = [[*fields, *[""] * len(header)] for _, fields in body]
+        places = [k for k, name in enumerate(names) if (name == column.lower() if column else k != key)]
+        if len(places) > 1:
+            places = [k for k in places if any(re.search(r"\d", own[k]) for own in cells)]
+        if len(places) != 1:
+            raise PottsbenchError(f"choose the measurement with --column; the columns are {', '.join(header)}")
+        place = places[0]
         decimal = "." if any("." in fields[place] for fields in cells) else ","
         values = [_number(fields[place], decimal) for fields in cells]
         for (line, fields), value in zip(body, values, strict=True):
@@ -73,11 +78,14 @@ def _number(text: str, decimal: str) -> float | None:
 
 
 def read_name_pairs(path: PathLike) -> list[tuple[str, str]]:
-    """Two names on each line, as in the first two columns that `pair` writes."""
+    """Two names on each line; or the columns `first` and `second`, as `pair` writes them, or `a` and `b`."""
     with about(path):
-        rows = data_rows(read_text(path))
+        rows, first, second = data_rows(read_text(path)), 0, 1
+        for (place, (_, fields)), keys in product(enumerate(rows[:10]), (("first", "second"), ("a", "b"))):
+            if set(keys) <= set(names := [name.lower() for name in fields]):
+                rows, (first, second) = rows[place + 1 :], map(names.index, keys)
+                break
         for line, fields in rows:
-            if len(fields) < 2:
+            if len(fields) <= max(first, second):
                 raise PottsbenchError(f"line {line}: expected the names of two partners")
-        pairs = [(fields[0], fields[1]) for _, fields in rows]
-        return pairs[1:] if (pairs[0][0].lower(), pairs[0][1].lower()) in (("first", "second"), ("a", "b")) else pairs
+        return [(fields[first], fields[second]) for _, fields in rows]

@@ -108,7 +108,7 @@ def test_tables_as_people_save_them(tmp_path, text):
 def test_a_plain_list_may_join_substitutions_by_commas(tmp_path):
     (file := tmp_path / "list").write_text("M1A,K2C\nT3D,A4C\nY5A\n")
     assert read_mutants(file) == ["M1A:K2C", "T3D:A4C", "Y5A"]
-    file.write_text("mutant,a,b\nM1A,1,x\n")
+    file.write_text("mutant,a,b\nM1A,1,2 %\n")
     with pytest.raises(PottsbenchError, match="--column; the columns are mutant, a, b"):
         read_measurements(file)
     with pytest.raises(PottsbenchError, match="line 2: 'x' is not a number"):

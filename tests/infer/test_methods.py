@@ -8,7 +8,7 @@ from scipy import optimize, special
 from pottsbench.core import Alignment, PottsbenchError, read_alignment, read_prediction
 from pottsbench.core.statistics import all_pairs, site_frequencies
 from pottsbench.evaluate import recovery
-from pottsbench.infer import Reduction, check_method, checkpoint, fit, registry
+from pottsbench.infer import Reduction, check_method, checkpoint, covariance, fit, registry
 from pottsbench.synth import sample
 
 MODEL = reference.random_model(8, 4, strength=0.5, density=0.3, seed=2)
@@ -179,3 +179,11 @@ def test_quick_methods_find_the_contacts_of_s_b(shared, method):
         "apc"
     )
     assert len({f"{i + 1}-{j + 1}" for i, j, _ in scores.ranked()[:28]} & set(listed)) >= 22
+
+
+@pytest.mark.parametrize(("method", "parameters"), [("mf", {}), ("gaussian", {"l1": 0.01})])
+def test_a_large_covariance_gives_the_same_in_its_own_process(monkeypatch, method, parameters):
+    here = fit(ROWS, method, **parameters)
+    for name in ("_QUICK_INVERSE", "_QUICK_EIGENVECTORS"):
+        monkeypatch.setattr(covariance, name, 0)
+    assert np.allclose(fit(ROWS, method, **parameters).model.couplings, here.model.couplings, atol=1e-5)
