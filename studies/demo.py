@@ -11,7 +11,7 @@ from ..synth import evolve, lattice_truth, yule_tree
 from .main_job import measure_noise
 
 _ROWS = 1500
-_RATE = 1.5
+_RATE = 1.0
 _SWEEPS = 64  # enough to fold; one family descends from one root, so no more is needed
 
 

@@ -111,5 +111,5 @@ def test_a_plain_list_may_join_substitutions_by_commas(tmp_path):
     file.write_text("mutant,a,b\nM1A,1,2 %\n")
     with pytest.raises(PottsbenchError, match="--column; the columns are mutant, a, b"):
         read_measurements(file)
-    with pytest.raises(PottsbenchError, match="line 2: 'x' is not a number"):
+    with pytest.raises(PottsbenchError, match="line 2: '2 %' is not a number"):
         read_measurements(file, "b")
