@@ -49,11 +49,9 @@ def main(setting: Setting) -> None:
     models = {"dense": fit(setting.family("1atzA"), "plm").model, "masked": setting.truth("1atzA").potts}
     check_exactness(models["dense"])
     for name, model in models.items():
-        sampler, keys, rows = (
-            model.sampler_on("cuda"),
-            stream_keys(1, "benchmark", _ROWS),
-            sample(model, _ROWS, sweeps=2, device="cuda").alignment,
-        )
+        sampler = model.sampler_on("cuda")
+        keys = stream_keys(1, "benchmark", _ROWS)
+        rows = sample(model, _ROWS, sweeps=2, device="cuda").alignment
         chains, counts = rows.codes.copy(), np.full(_ROWS, 10 * model.length)
         for work, amount, call in (
             ("sweeps, updates/s", 100 * chains.size, partial(sampler.sweep, chains, 100, keys)),

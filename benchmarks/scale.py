@@ -36,6 +36,7 @@ def main(_: Setting) -> None:
         "plm's L, N = 20,000": ((158, 500), lambda length: f"contacts {family(20_000, length)} -o out.tsv"),
         "weights' N, L = 200": ((63_000, 200_000), lambda count: f"stats {family(count, 200)}"),
     }
+    ours(f"evolve {usual} --tree yule -o data")  # compiles
     row("size", "a tenth", "s", "MB", "whole", "s", "MB")
     for name, (sizes, line) in jobs.items():
         row(name, *(cell for size in sizes for cell in (size, *ours(line(size))[:2])))

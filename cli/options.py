@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 COMMAND_LINE: ContextVar[tuple[str, ...]] = ContextVar("command_line")
 
 _POSITIVE = validators.Number(gte=1)
+_SET_BY_OPTIONS = ("seed", "gaps", "mask", "checkpoint", "method", "correction")
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 Count = Annotated[int | None, Parameter(name=["--count", "-n"], validator=_POSITIVE)]
@@ -97,14 +98,7 @@ def refuse(message: str) -> Exception:
 def parse_settings(settings: tuple[str, ...], device: str = "cpu") -> dict[str, Any]:
     settings = settings if device == "cpu" else (*settings, f"device={device}")
     for setting in settings:
-        if "=" not in setting or setting.partition("=")[0] in (
-            "seed",
-            "gaps",
-            "mask",
-            "checkpoint",
-            "method",
-            "correction",
-        ):
+        if "=" not in setting or setting.partition("=")[0] in _SET_BY_OPTIONS:
             raise refuse(f"--set takes a method's or correction's own NAME=VALUE, not {setting!r}")
     return {name.replace("-", "_"): value for name, _, value in (setting.partition("=") for setting in settings)}
 

@@ -68,10 +68,8 @@ class PottsModel:
     ) -> "PottsModel":
         """Take arrays whose states are `letters`, with the gap anywhere. Pairs that are all zero are left out."""
         alphabet = Alphabet.of(letters).standard()
-        order, kept = (
-            np.array([letters.upper().index(letter) for letter in alphabet.letters]),
-            np.any(couplings, axis=(1, 2)),
-        )
+        order = np.array([letters.upper().index(letter) for letter in alphabet.letters])
+        kept = np.any(couplings, axis=(1, 2))
         return cls(alphabet, fields[:, order], pairs[kept], couplings[kept][:, order[:, None], order], numbering)
 
     def arrays_in_order(self, letters: str, dense: bool = False) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -79,14 +79,10 @@ class CpuWorkspace(Workspace):
     def update(self, weights: NDArray[np.float64], rates: Rates) -> None:
         target, couplings, states = self._target, self._couplings, self._fields.shape[1]
         shortfall = (target.sites - site_counts(self._columns, weights, states)).astype(np.float32)
-        units, mean_fields = (
-            np.rint(weights * WEIGHT_UNIT).astype(np.int32),
-            np.empty((len(couplings), 2, states), np.float32),
-        )
-        inputs, cost = (
-            (couplings, target, self._columns, units, shortfall, rates, mean_fields),
-            len(weights) + 4 * states**2,
-        )
+        units = np.rint(weights * WEIGHT_UNIT).astype(np.int32)
+        mean_fields = np.empty((len(couplings), 2, states), np.float32)
+        inputs = (couplings, target, self._columns, units, shortfall, rates, mean_fields)
+        cost = len(weights) + 4 * states**2
         for_each(
             lambda part: _step(*inputs, part.start, part.stop),
             shares(len(couplings), 1 + 200_000 // cost, 1 + 100_000_000 // cost),
@@ -126,19 +122,9 @@ def _step(
                 for b in range(states):
                     counts[0, a, b] += counts[copy, a, b]
         _step_pair(
-            couplings[pair],
-            target.joint[pair],
-            counts[0],
-            target.sites,
-            shortfall,
-            i,
-            j,
-            target.penalties[pair],
-            rate,
-            damping,
-            step,
-            mean_fields[pair],
-        )
+            couplings[pair], target.joint[pair], counts[0], target.sites, shortfall, i, j,
+            target.penalties[pair], rate, damping, step, mean_fields[pair],
+        )  # fmt: skip
 
 
 @kernel

@@ -42,17 +42,11 @@ class Design:
         return float((places[folds].sum() - count * (count + 1) / 2) / pairs) if pairs else None
 
     def to_json(self) -> dict[str, Any]:
-        figures = {
-            group: {"folding_share": self.folding_share(group), "mean_p_nat": float(values.mean())}
-            | dict(
-                zip(
-                    ("p_nat_5%", "p_nat_median", "p_nat_95%"),
-                    np.quantile(values, [0.05, 0.5, 0.95]).tolist(),
-                    strict=True,
-                )
-            )
-            for group, values in self.p_nat.items()
-        }
+        figures = {}
+        for group, values in self.p_nat.items():
+            low, median, high = np.quantile(values, [0.05, 0.5, 0.95]).tolist()
+            figures[group] = {"folding_share": self.folding_share(group), "mean_p_nat": float(values.mean())}
+            figures[group] |= {"p_nat_5%": low, "p_nat_median": median, "p_nat_95%": high}
         areas = {"auc": self.separation("natural", "shuffled_columns"), "auc_designed": self.separation("designed")}
         return figures | areas | {"threshold": self.threshold, "mixed": self.mixed, "seed": self.seed}
 
@@ -73,10 +67,8 @@ def design(
     if not 0 < threshold < 1:
         raise PottsbenchError(f"the threshold is a P_nat between 0 and 1, not {threshold}")
     model = model.comparable_to(lattice.alphabet, lattice.numbering)
-    designed, natural = (
-        sample(model, count, sweeps=sweeps, chains=CHAINS, seed=seed),
-        typical_rows(lattice, count, seed),
-    )
+    designed = sample(model, count, sweeps=sweeps, chains=CHAINS, seed=seed)
+    natural = typical_rows(lattice, count, seed)
     controls = (shuffled(natural, by, seed=seed) for by in ("column", "whole"))
     rows = dict(zip(GROUPS, (designed.alignment, natural, *controls), strict=True))
     p_nat, energies = ({group: of(own.codes) for group, own in rows.items()} for of in (lattice.p_nat, model.energies))

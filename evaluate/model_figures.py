@@ -75,10 +75,8 @@ def heat_map(effects: MutationEffects) -> Figure:
     values, starts = effects.singles[sites][:, order].T, range(0, len(sites), _SITES_ACROSS)
     limit = float(np.quantile(np.abs(values), 0.98)) or 1
     figure = Figure((WIDTH, len(starts) * (0.5 + 0.11 * max(len(letters), 8))))
-    panels, style = (
-        figure.subplots(len(starts), squeeze=False)[:, 0],
-        {"cmap": "RdBu_r", "norm": TwoSlopeNorm(0, -limit, limit)},
-    )
+    panels = figure.subplots(len(starts), squeeze=False)[:, 0]
+    style = {"cmap": "RdBu_r", "norm": TwoSlopeNorm(0, -limit, limit)}
     for axes, start in zip(panels, starts, strict=True):
         own = sites[start : start + _SITES_ACROSS]
         axes.imshow(values[:, start : start + _SITES_ACROSS], aspect="auto", interpolation="nearest", **style)

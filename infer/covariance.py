@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh, get_lapack_funcs  # before a fit starts, so that its limit on threads covers LAPACK
 
 from ..core import Alignment, PottsbenchError, PottsModel, meff, progress
 from ..core.errors import require_at_least, require_memory, require_positive
@@ -105,8 +106,6 @@ def _covariance(alignment: Alignment, pseudocount: float) -> tuple[Floats, Float
 
 def _inverse(blocks: Floats) -> Floats:
     """Only the upper triangle of the result is filled."""
-    from scipy.linalg import get_lapack_funcs
-
     matrix = np.array(blocks, order="C").reshape(blocks.shape[0] * blocks.shape[1], -1)
     factorise, invert = get_lapack_funcs(("potrf", "potri"), (matrix,))
     factor, failed = factorise(matrix.T, lower=True, overwrite_a=True)
@@ -133,8 +132,6 @@ def _graphical_lasso(
     covariance: Floats, pairs: NDArray[np.int32], l1: float, tolerance: float, max_iterations: int
 ) -> tuple[Floats, dict[str, Any]]:
     """Minimise tr(CP) − ln det P + l1·Σ|P|, by the alternating direction method of multipliers."""
-    from scipy.linalg import eigh
-
     length, states = covariance.shape[:2]
     by_pair = np.where(np.eye(length), 0, np.inf).astype(np.float32)
     by_pair[pairs[:, 0], pairs[:, 1]] = by_pair[pairs[:, 1], pairs[:, 0]] = l1
@@ -152,9 +149,8 @@ def _graphical_lasso(
             dual += dense
             sparse = dual - np.clip(dual, -thresholds / stiffness, thresholds / stiffness)
             dual -= sparse
-            if max(np.linalg.norm(dense - sparse), np.linalg.norm(sparse - before)) < tolerance * np.linalg.norm(
-                sparse
-            ):
+            residual = max(np.linalg.norm(dense - sparse), np.linalg.norm(sparse - before))
+            if residual < tolerance * np.linalg.norm(sparse):
                 verdict = {"converged": True, "iterations": iteration}
                 break
             advance(1)

@@ -48,14 +48,8 @@ class Schedule:
     """Rows without gaps, from which the chains start afresh at each step."""
 
     def __post_init__(self) -> None:
-        for name, least in {
-            "chains": 10,
-            "sweeps": 1,
-            "tolerance": 0,
-            "max_steps": 1,
-            "rate": 1e-6,
-            "updates": 1,
-        }.items():
+        limits = {"chains": 10, "sweeps": 1, "tolerance": 0, "max_steps": 1, "rate": 1e-6, "updates": 1}
+        for name, least in limits.items():
             require_at_least(name, getattr(self, name), least)
 
 

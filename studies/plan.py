@@ -187,17 +187,8 @@ class _Planner:
                     [truth.name, "-".join(filter(None, [condition, setting, str(replicate)])).replace(" ", "-")]
                 )
                 rows = n or fixed or truth.rows or DEFAULT_LEAVES
-                yield DataTask(
-                    name,
-                    labels,
-                    tree_checksum,
-                    replicate_seed(truth.seed, replicate),
-                    rows,
-                    truth.length,
-                    truth.states,
-                    truth,
-                    recipe,
-                )
+                seed = replicate_seed(truth.seed, replicate)
+                yield DataTask(name, labels, tree_checksum, seed, rows, truth.length, truth.states, truth, recipe)
 
     def _published(self, pattern: str) -> Iterator[DataTask]:
         for top in self._matches(pattern):
@@ -230,29 +221,25 @@ class _Planner:
         name = entry.name or (method.name if method else Path(entry.predictions or "").name)
         own_code = method and method.checksum()
         for data in datasets:
-            if _applies(entry, data.labels["truth"], data.length) and _is_named(
-                data.labels["condition"], entry.conditions
-            ):
+            truth, condition = data.labels["truth"], data.labels["condition"]
+            if _applies(entry, truth, data.length) and _is_named(condition, entry.conditions):
                 prediction = None if method else self._prediction(self._path(entry.predictions or "") / data.name)
                 inputs = [own_code or _checksum(prediction or Path()), *code]
-                seed = derive_seed(data.seed, "method", entry.seed, data.labels["condition"], data.labels["setting"])
-                source = method.source if method else None
-                yield (
-                    data,
-                    ScoreTask(
-                        name,
-                        data.key,
-                        source,
-                        prediction and str(prediction),
-                        parameters,
-                        entry.gaps,
-                        corrections,
-                        metrics,
-                        inputs,
-                        seed,
-                        entry.time_limit,
-                    ),
+                seed = derive_seed(data.seed, "method", entry.seed, condition, data.labels["setting"])
+                task = ScoreTask(
+                    name=name,
+                    data_key=data.key,
+                    method=method.source if method else None,
+                    prediction=prediction and str(prediction),
+                    parameters=parameters,
+                    gaps=entry.gaps,
+                    corrections=corrections,
+                    metrics=metrics,
+                    code=inputs,
+                    seed=seed,
+                    time_limit=entry.time_limit,
                 )
+                yield data, task
 
     def _prediction(self, stem: Path) -> Path:
         files = list(stem.parent.glob(f"{glob.escape(stem.name)}.*"))

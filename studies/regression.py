@@ -71,10 +71,8 @@ def compare(
     ours, theirs = new.table, baseline.table.dropna(subset=metric)
     if method or baseline_method:
         method = method or (ours["method"][0] if ours["method"].nunique() == 1 else baseline_method)
-        ours, theirs = (
-            ours[ours["method"] == method],
-            theirs[theirs["method"] == (baseline_method or method)].assign(method=method),
-        )
+        ours = ours[ours["method"] == method]
+        theirs = theirs[theirs["method"] == (baseline_method or method)].assign(method=method)
     keys = ["method", "correction", "alignment_sha256"]
     both: Any = ours.drop_duplicates(keys).merge(theirs.drop_duplicates(keys), on=keys, suffixes=("", "_baseline"))
     groups = [(names, own.dropna(subset=metric)) for names, own in both.groupby(["method", "correction"], sort=False)]
@@ -83,10 +81,8 @@ def compare(
             "the studies need at least two data sets in common, scored by methods of the same name and correction; "
             "use one spec and seed, or name the two (--method, --baseline-method)"
         )
-    sign, known = (
-        1 if METRICS[metric].higher_is_better else -1,
-        set(zip(theirs["method"], theirs["dataset"], strict=True)),
-    )
+    sign = 1 if METRICS[metric].higher_is_better else -1
+    known = set(zip(theirs["method"], theirs["dataset"], strict=True))
     missing = [each["method"] for each in new.failures if (each["method"], each["dataset"]) in known]
     differences = []
     for (name, correction), own in groups:

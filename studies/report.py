@@ -100,9 +100,10 @@ class _Report:
             self.metric,
         )
         self._scores(page, [(entry_label(method, correction), rows) for method, correction, rows in entries], "Method")
-        best = list({method: (method, correction, rows) for method, correction, rows in reversed(entries)}.values())[
-            ::-1
-        ]
+        leaders = {}
+        for entry in entries:
+            leaders.setdefault(entry[0], entry)
+        best = list(leaders.values())
         everywhere = [
             (method, own, table[(table["method"] == method) & (table["correction"] == own)]) for method, own, _ in best
         ]

@@ -56,10 +56,8 @@ class TruthTask:
         elif self.kind == "random":
             truth = synth.random_truth(options.pop("length"), **options, seed=self.seed)
         elif self.kind == "complex":
-            length, interface = (
-                options.pop("length"),
-                {name: options.pop(name) for name in ("interface_pairs", "interface_strength")},
-            )
+            length = options.pop("length")
+            interface = {name: options.pop(name) for name in ("interface_pairs", "interface_strength")}
             chains = (synth.random_truth(length, **options, seed=derive_seed(self.seed, chain)) for chain in "AB")
             truth = synth.complex_truth(*chains, **interface, seed=self.seed)
         elif self.kind == "family":

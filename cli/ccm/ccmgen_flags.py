@@ -70,10 +70,8 @@ def run(words: Sequence[str]) -> None:
         count = flags.num_sequences or (len(family) if family else 1024)
         if flags.mcmc_sampling:
             gapped = None if flags.start == "random" else family
-            rows, figures = (
-                ccmgen_sample(model, count, flags.mcmc_burn_in or 500, seed, gapped, flags.start == "aln"),
-                {},
-            )
+            rows = ccmgen_sample(model, count, flags.mcmc_burn_in or 500, seed, gapped, flags.start == "aln")
+            figures = {}
         else:
             data = _evolve(
                 flags, model, family, count if flags.tree in ("star", "binary") else flags.num_sequences, seed

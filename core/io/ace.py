@@ -22,10 +22,8 @@ def parse(text: str) -> PottsModel:
     if all(line.min() >= 0 and line.sum() <= 1.001 for line in lines) and any(line.any() for line in lines):
         raise PottsbenchError("these look like ACE's frequencies (.p), not its parameters (.j)")
     alphabet = class_alphabet(sizes.max() + 1)
-    fields, couplings = (
-        np.full((length, len(alphabet)), ABSENT_FIELD),
-        np.zeros((len(pairs), len(alphabet), len(alphabet))),
-    )
+    fields = np.full((length, len(alphabet)), ABSENT_FIELD)
+    couplings = np.zeros((len(pairs), len(alphabet), len(alphabet)))
     for own, line in zip(fields, lines, strict=False):
         own[: len(line) + 1] = [0, *line]
     for block, (rows, columns), line in zip(couplings, sizes[pairs], lines[length:], strict=True):

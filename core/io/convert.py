@@ -1,7 +1,8 @@
 """From one format to another."""
 
+from dataclasses import replace
+
 from ..errors import PottsbenchError
-from ..truth import Truth
 from .alignments import ALIGNMENT_SUFFIXES, read_alignment, write_alignment
 from .files import PathLike, suffix
 from .models import MODEL_SUFFIXES, read_truth, write_model
@@ -16,7 +17,7 @@ def convert(source: PathLike, target: PathLike, *, alphabet: str | None = None, 
         truth = read_truth(source, alphabet)
         if drop_gap_state:
             model = truth.potts.with_alphabet(truth.model.alphabet.without_gap_state())
-            truth = Truth(model, truth.contacts, truth.min_separation, truth.origin, truth.chain_order)
+            truth = replace(truth, model=model)
         write_model(truth, target)
     elif drop_gap_state:
         raise PottsbenchError("only a model has a gap state to drop")

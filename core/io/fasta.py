@@ -9,9 +9,8 @@ from ..alphabet import GAP
 from ..row_text import RowText
 
 _HEADER = re.compile(r"\n>(.*)(?:\n(?!>))?")
-_ANNOTATION = re.compile(
-    r"\n>(?:ss_(?:pred|conf|dssp)|[sa]a_dssp)\b[^\n]*(?:\n(?!>)[^\n]*)*"
-)  # rows that HH-suite adds
+# Rows that HH-suite adds.
+_ANNOTATION = re.compile(r"\n>(?:ss_(?:pred|conf|dssp)|[sa]a_dssp)\b[^\n]*(?:\n(?!>)[^\n]*)*")
 
 
 def records(text: str) -> tuple[list[str], list[str]]:

@@ -50,13 +50,9 @@ def kind_of(content: bytes) -> str | None:
     if plmc.is_plmc(content):
         return "plmc"
     start = content[: 2**23].decode("utf-8-sig", "replace").replace("\r", "\n")
-    return (
-        "adabmDCA or bmDCA"
-        if parameter_list.SIGNATURE.search(start[:2000])
-        else "CCMpred .raw"
-        if ccmpred.RAW_BLOCK.search(start)
-        else None
-    )
+    if parameter_list.SIGNATURE.search(start[:2000]):
+        return "adabmDCA or bmDCA"
+    return "CCMpred .raw" if ccmpred.RAW_BLOCK.search(start) else None
 
 
 def parse(content: bytes, letters: str | None = None) -> Truth:

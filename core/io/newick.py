@@ -18,10 +18,8 @@ def parse(text: str) -> Tree:
     node, previous = 0, ""
 
     def fault(match: re.Match[str], cause: str) -> PottsbenchError:
-        line, column = (
-            text.count("\n", 0, match.start()) + 1,
-            match.start() - text.rfind("\n", 0, match.start()),
-        )
+        line = text.count("\n", 0, match.start()) + 1
+        column = match.start() - text.rfind("\n", 0, match.start())
         return PottsbenchError(f"line {line}, character {column}: {cause}, at {match[0][:30]!r}")
 
     for match in _TOKEN.finditer(text):

@@ -50,10 +50,8 @@ def parse(text: str, letters: str | None) -> PottsModel:
 def render(model: PottsModel) -> bytes:
     letters = model.alphabet.gap_first
     fields, couplings = model.arrays_in_order(letters)
-    block, row = (
-        "".join(f"J @ {a} {b} %.9g\n" for a in letters for b in letters),
-        "".join(f"h @ {a} %.9g\n" for a in letters),
-    )
+    block = "".join(f"J @ {a} {b} %.9g\n" for a in letters for b in letters)
+    row = "".join(f"h @ {a} %.9g\n" for a in letters)
     lines = [
         block.replace("J @", f"J {i} {j}") % tuple(own.ravel().tolist())
         for (i, j), own in zip(model.pairs, couplings, strict=True)

@@ -94,19 +94,13 @@ class CudaWorkspace(Workspace):
         cutoffs, aliases = SiteChoice.with_rates(np.ones(length))
         self._any_site = upload(cutoffs), upload(aliases)
         blocks = self._joint.shape
-        self._counts, self._site_counts = (
-            cuda.device_array(blocks, np.int32),
-            cuda.device_array((length, states, states), np.int32),
-        )
-        self._steps, self._mean_fields = (
-            cuda.device_array(blocks, np.float32),
-            cuda.device_array((blocks[0], 2, states), np.float32),
-        )
+        self._counts = cuda.device_array(blocks, np.int32)
+        self._site_counts = cuda.device_array((length, states, states), np.int32)
+        self._steps = cuda.device_array(blocks, np.float32)
+        self._mean_fields = cuda.device_array((blocks[0], 2, states), np.float32)
         self._shortfall = cuda.device_array((length, states), np.float32)
-        self._changes, self._energies = (
-            cuda.device_array(len(chains), np.int64),
-            cuda.device_array(len(chains), np.float64),
-        )
+        self._changes = cuda.device_array(len(chains), np.int64)
+        self._energies = cuda.device_array(len(chains), np.float64)
 
     def arrays(self) -> dict[str, Any]:
         return {

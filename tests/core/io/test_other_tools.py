@@ -49,10 +49,8 @@ def as_ours(row, alphabet):
     ],
 )
 def test_alignments_agree_with_biopython(shared, name, layout):
-    ours, theirs = (
-        read_alignment(shared / "formats/alignments" / name),
-        AlignIO.read(shared / "formats/alignments" / name, layout),
-    )
+    ours = read_alignment(shared / "formats/alignments" / name)
+    theirs = AlignIO.read(shared / "formats/alignments" / name, layout)
     assert ours.rows() == [as_ours(str(record.seq), ours.alphabet) for record in theirs]
     assert (ours.alphabet == RNA) == name.startswith("rfam")
 
@@ -195,10 +193,8 @@ def test_mi3s_sign_and_bmdcas_numbers(tmp_path):
 
 @given(st.sampled_from(ALIGNMENT_ENDINGS), st.integers(1, 5), st.integers(1, 130), st.integers(0, 99))
 def test_alignments_round_trip(tmp_path_factory, ending, rows, length, seed):
-    alignment, file = (
-        Alignment(np.random.default_rng(seed).integers(21, size=(rows, length)), PROTEIN),
-        tmp_path_factory.mktemp("a") / f"a.{ending}",
-    )
+    alignment = Alignment(np.random.default_rng(seed).integers(21, size=(rows, length)), PROTEIN)
+    file = tmp_path_factory.mktemp("a") / f"a.{ending}"
     core.write_alignment(alignment, file)
     again = read_alignment(file, PROTEIN)
     assert (again.rows(), again.names) == (alignment.rows(), alignment.names)
