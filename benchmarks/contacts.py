@@ -25,11 +25,11 @@ print(min(timeit.repeat(lambda: family.weights_at(0.8), number=1, repeat=2)))
 
 
 def contacts(setting: Setting, ccmpred: list[str] | None, plmc: list[str] | None) -> None:
-    """On the families of L ≥ 100 that cost the least. plmc has no default stop, so it gets EVcouplings' 100 steps."""
+    """Of the families with L ≥ 100, the smallest and the median one. plmc has no default stop, and gets 100 steps."""
     costs = sorted((rows * length**2, name) for name, rows, length in setting.families() if length >= 100)
     figures = defaultdict(list)
     row("family", "N", "L", "our s", "CCMpred", "plmc", "MB: ours, CCMpred, plmc")
-    for _, name in costs[:_FAMILIES]:
+    for _, name in [*costs[:_FAMILIES], costs[len(costs) // 2]]:
         family, peers = setting.family(name), {}
         for suffix in ("aln", "fasta"):
             write_alignment(family, f"family.{suffix}")
@@ -42,10 +42,10 @@ def contacts(setting: Setting, ccmpred: list[str] | None, plmc: list[str] | None
         for tool in ("ours", *peers):
             scores = read_prediction("plmc.txt" if tool == "plmc" else f"{tool}.mat").scores_over(family.length)
             precision = score_on_structure(Prediction(scores), setting.structure(name), family).contacts.precision
-            figures[tool].append([usages[tool].seconds, usages["haswell"].seconds, *precision.values()])
+            figures[tool].append([usages[tool].seconds, *precision.values()])
         memory = ", ".join(f"{usages[tool].megabytes:.0f}" for tool in ("ours", *peers))
         row(name, len(family), family.length, usages["ours"].seconds, *map(partial(ratios, usages), peers), memory)
-    row("means", "s", "our s for Haswell", "precision at L/5", "L/2", "L")
+    row("means", "s", "precision at L/5", "L/2", "L")
     for tool, own in figures.items():
         row(tool, *np.mean(own, axis=0).tolist())
 

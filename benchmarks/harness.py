@@ -106,10 +106,13 @@ def in_turn(entrants: dict[str, Callable[[], Result]], rounds: int = 3) -> dict[
 
 
 def race(line: str, peers: dict[str, Callable[[], Usage]], rounds: int = 3) -> dict[str, Usage]:
-    """Median runs of our command line on one thread, as `ours` and as `haswell`, and of the peers."""
+    """Median runs: of our command on one thread three times, as `ours` and `haswell`; of the peers `rounds` times."""
     own = {"ours": partial(ours, f"{line} --threads 1"), "haswell": partial(ours, f"{line} --threads 1", **HASWELL)}
     in_turn(own, 1)  # compiles
-    return {name: statistics.median_low(runs) for name, runs in in_turn(own | peers, rounds).items()}
+    runs = in_turn(own | peers, rounds)
+    for name, more in in_turn(own, 3 - rounds).items():
+        runs[name] += more
+    return {name: statistics.median_low(each) for name, each in runs.items()}
 
 
 def ratios(usages: dict[str, Usage], peer_name: str) -> str:
