@@ -24,6 +24,7 @@ from pottsbench.core import (
     read_truth,
     write_model,
 )
+from pottsbench.engine.threads import library_threads
 from pottsbench.synth import fitted_truth
 
 POTTSBENCH = [sys.executable, "-m", "pottsbench.cli"]
@@ -87,7 +88,7 @@ def run(*command: object, **environment: str) -> Usage:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | environment,
+        env=os.environ | library_threads(1) | environment,
     )
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stdout[-2000:]}")

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
 from .counting import Letters, site_counts
 from .jit import inline, kernel, llvm_code
 from .sampler import Tick
 from .threads import in_parallel, slices, thread_count
-from .vector import address, broadcast
+from .vector import address, broadcast, call_intrinsic
 
 _MATCHES_NOTHING = 255
 _PANEL = 128  # rows compared with one row at a time; their counts fit in registers
@@ -43,8 +42,7 @@ def _add_matches(
             builder.zext(counts, wide), builder.select(args[5], builder.load(totals, align=2), wide(None))
         )
         builder.store(counts, totals, align=2)
-        name, kind = f"llvm.vector.reduce.umax.v{_PANEL}i16", ir.FunctionType(wide.element, [wide])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [counts])
+        return call_intrinsic(builder, f"llvm.vector.reduce.umax.v{_PANEL}i16", wide.element, [counts])
 
     return types.uint16(panels, panel_offset, queries, query_offset, matches, types.boolean), generate
 

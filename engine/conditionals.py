@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .backend import Floats
 from .jit import CACHE_LINE, HAS_AVX512, aligned_zeros, inline
 from .sampler import Sequences
 from .vector import (
@@ -27,8 +28,6 @@ from .vector import (
     prefetch,
     store,
 )
-
-Floats = NDArray[np.float32]
 
 BATCH = 64
 

@@ -6,7 +6,8 @@ Both kinds of update redraw one site in a batch of rows, so that the site's coup
 import numpy as np
 from numpy.typing import NDArray
 
-from .conditionals import BATCH, Batch, Floats, Tables, add_rows, draw, look_up_columns
+from .backend import Floats
+from .conditionals import BATCH, Batch, Tables, add_rows, draw, look_up_columns
 from .draws import mix, site_of, threshold_of
 from .graph import Graph
 from .jit import CACHE_LINE, HAS_AVX512, aligned_zeros, inline, kernel

@@ -1,4 +1,4 @@
-"""A float32 vector type for kernels, in LLVM's generic vectors, so that it compiles on any processor.
+"""A float32 vector type for kernels, in LLVM's generic vectors, so that all but `look_up` compile on any processor.
 
 Every operation is a single IEEE operation per lane, which makes results identical on all of them. Loads and
 stores take a flat offset into a C-contiguous array and check nothing.
@@ -66,6 +66,11 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
 def broadcast(builder: Any, scalar: Any, count: int) -> Any:
     single = builder.insert_element(ir.VectorType(scalar.type, 1)(ir.Undefined), scalar, _INT(0))
     return _shuffle(builder, single, single, [0] * count)
+
+
+def call_intrinsic(builder: Any, name: str, result: Any, operands: list[Any]) -> Any:
+    kind = ir.FunctionType(result, [each.type for each in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
 
 def address(context: Any, builder: Any, signature: Any, args: Any, place: int = 0) -> Any:
@@ -137,9 +142,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         line = address(context, builder, signature, args)
-        kind = ir.FunctionType(ir.VoidType(), [line.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [line, _INT(0), _INT(2), _INT(1)])
+        call_intrinsic(builder, "llvm.prefetch.p0", ir.VoidType(), [line, _INT(0), _INT(2), _INT(1)])
 
     return types.none(array, offset), generate
 
@@ -188,12 +191,11 @@ def look_up(_: Any, table: Any, letters: Any, offset: Any, width: Any) -> Any:
                 builder.gep(start, [_INT(16 * part)]), ir.VectorType(ir.IntType(8), 16).as_pointer()
             )
             indices = builder.zext(builder.load(source, align=1), ir.VectorType(_INT, 16))
-            name, operands = (
-                ("permvar.sf", [low, indices]) if table.width <= 16 else ("vpermi2var.ps", [low, indices, high])
-            )
-            kind = ir.FunctionType(register, [each.type for each in operands])
-            permute = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.avx512.{name}.512")
-            found.append(builder.call(permute, operands))
+            if table.width <= 16:
+                found.append(call_intrinsic(builder, "llvm.x86.avx512.permvar.sf.512", register, [low, indices]))
+            else:
+                operands = [low, indices, high]
+                found.append(call_intrinsic(builder, "llvm.x86.avx512.vpermi2var.ps.512", register, operands))
         return _join(builder, [_concatenated(builder, found, len(width))])
 
     return vector(table, letters, offset, width), generate
@@ -233,9 +235,8 @@ def _fused(_: Any, left: Any, right: Any, added: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         results = []
         for a, b in zip(_split(builder, args[0]), _split(builder, args[1]), strict=True):
-            name, kind = f"llvm.fma.v{a.type.count}f32", ir.FunctionType(a.type, [a.type] * 3)
-            function = cgutils.get_or_insert_function(builder.module, kind, name)
-            results.append(builder.call(function, [a, b, broadcast(builder, args[2], a.type.count)]))
+            operands = [a, b, broadcast(builder, args[2], a.type.count)]
+            results.append(call_intrinsic(builder, f"llvm.fma.v{a.type.count}f32", a.type, operands))
         return _join(builder, results)
 
     return left(left, right, types.float32), generate

@@ -2,23 +2,25 @@
 
 import math
 import re
-from itertools import product
+from collections.abc import Sequence
 
 from ..errors import PottsbenchError
 from ..mutations import is_mutant
 from .files import PathLike, about, read_text
 from .tables import Rows, data_rows
 
-_KEYS = ("mutant", "mutants", "mutation", "mutations", "variant", "name")
+_KEYS = [(name,) for name in ("mutant", "mutants", "mutation", "mutations", "variant", "name")]
+_PARTNERS = [("first", "second"), ("a", "b")]
 _MISSING = ("", "NA", "N/A", "#N/A", "NAN", "NONE", "NULL", "-")
 
 
-def _header_row(rows: Rows) -> tuple[int, int] | None:
-    """The row that names a key column, which a title may precede, and that column."""
+def _header_row(rows: Rows, choices: Sequence[tuple[str, ...]]) -> tuple[int, ...] | None:
+    """The first row that has all the names of one of the `choices`, which a title may precede; then their columns."""
     for place, (_, fields) in enumerate(rows[:10]):
         names = [name.lower() for name in fields]
-        if key := next((name for name in _KEYS if name in names), None):
-            return place, names.index(key)
+        for keys in choices:
+            if set(keys) <= set(names):
+                return place, *map(names.index, keys)
     return None
 
 
@@ -26,7 +28,7 @@ def read_mutants(path: PathLike) -> list[str]:
     """One mutant on each line, or a table with a column named `mutant`."""
     with about(path):
         rows = data_rows(read_text(path))
-        start, key = _header_row(rows) or (-is_mutant(rows[0][1][0]), 0)
+        start, key = _header_row(rows, _KEYS) or (-is_mutant(rows[0][1][0]), 0)
         is_table = start >= 0 and len(rows[start][1]) > 1
         mutants = []
         for line, fields in rows[start + 1 :]:
@@ -48,7 +50,7 @@ def read_measurements(path: PathLike, column: str | None = None) -> list[tuple[s
     with about(path):
         rows = data_rows(read_text(path))
         first = rows[0][1]
-        start, key = _header_row(rows) or (-(column is None and _number(first[-1], ",") is not None), 0)
+        start, key = _header_row(rows, _KEYS) or (-(column is None and _number(first[-1], ",") is not None), 0)
         header, body = rows[start][1] if start >= 0 else [""] * len(first), rows[start + 1 :]
         names = [name.lower() for name in header]
         if not body:
@@ -80,11 +82,9 @@ def _number(text: str, decimal: str) -> float | None:
 def read_name_pairs(path: PathLike) -> list[tuple[str, str]]:
     """Two names on each line; or the columns `first` and `second`, as `pair` writes them, or `a` and `b`."""
     with about(path):
-        rows, first, second = data_rows(read_text(path)), 0, 1
-        for (place, (_, fields)), keys in product(enumerate(rows[:10]), (("first", "second"), ("a", "b"))):
-            if set(keys) <= set(names := [name.lower() for name in fields]):
-                rows, (first, second) = rows[place + 1 :], map(names.index, keys)
-                break
+        rows = data_rows(read_text(path))
+        start, first, second = _header_row(rows, _PARTNERS) or (-1, 0, 1)
+        rows = rows[start + 1 :]
         for line, fields in rows:
             if len(fields) <= max(first, second):
                 raise PottsbenchError(f"line {line}: expected the names of two partners")
