@@ -23,8 +23,11 @@ def rates(*command: object, **environment: str) -> list[float]:
 def mi3_rate(program: list[str], model: PottsModel) -> list[float]:
     """Metropolis proposals, less the time that it takes to start."""
     letters, proposals = model.alphabet.letters, 10**6
-    start, whole = (run(*program, "mi3.bin", steps, 1, letters, model.likeliest_letters()) for steps in (1, proposals))
-    return [proposals / (whole.seconds - start.seconds)]
+    start, whole = (
+        min(run(*program, "mi3.bin", steps, 1, letters, model.likeliest_letters()).seconds for _ in range(3))
+        for steps in (1, proposals)
+    )
+    return [proposals / (whole - start)]
 
 
 def compare(name: str, model: PottsModel, is_dense: bool, on_trees: bool) -> None:

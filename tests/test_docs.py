@@ -11,6 +11,7 @@ from pottsbench.cli.app import app
 from pottsbench.core import write_alignment
 from pottsbench.core.version import __version__
 from pottsbench.studies.metrics import METRICS
+from pottsbench.studies.plan import plan
 from pottsbench.synth import evolve, lattice_truth, random_truth, yule_tree
 
 ROOT = Path(__file__).parents[1]
@@ -50,6 +51,17 @@ def test_examples_run(cli, inputs, page):
         exec(code, defined := {})
         for name in filter(re.compile("test_").match, defined):
             defined[name]()
+
+
+def test_the_library_example_prints_a_score(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(examples("docs/library.md", "python")[0], {})
+    assert "precision on" in capsys.readouterr().out
+
+
+def test_the_example_spec_has_its_fits(tmp_path):
+    (tmp_path / "spec.toml").write_text(examples("docs/studies.md", "toml")[0])
+    assert plan(tmp_path / "spec.toml").summary()["fits"] == 20
 
 
 def test_every_metric_and_command_is_listed():

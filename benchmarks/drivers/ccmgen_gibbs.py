@@ -24,4 +24,4 @@ def on_tree(kind: str, depth: int) -> tuple:
 
 
 for work, updates in ((chains, 4 * rows.size), on_tree("star", 1), on_tree("binary", 6)):
-    print("rate", updates / timeit.timeit(work, number=1))
+    print("rate", updates / min(timeit.repeat(work, number=1, repeat=3)))

@@ -19,4 +19,4 @@ chains, keys = np.zeros((8192, model.length), np.uint8), stream_keys(1, "benchma
 print("rate", 4 * chains.size / min(timeit.repeat(partial(model.sampler.sweep, chains, 4, keys), number=1, repeat=3)))
 for tree, rate in ((star_tree(16384), 1.4), (binary_tree(16384), 20)) if "trees" in sys.argv else ():
     work = partial(evolve, model, tree, rate=rate, seed=1)
-    print("rate", work().record["updates"] / timeit.timeit(work, number=1))
+    print("rate", work().record["updates"] / min(timeit.repeat(work, number=1, repeat=3)))

@@ -167,7 +167,9 @@ def test_an_interrupted_fit_resumes(tmp_path, monkeypatch, method, saves, slack)
     with pytest.raises(PottsbenchError, match="no checkpoint of this fit"):
         fit(ROWS.select_rows(slice(100)), method, seed=1, checkpoint=file, **parameters)
     resumed = fit(ROWS, method, seed=1, checkpoint=file, **parameters)
-    assert np.abs(resumed.model.zero_sum().couplings - whole.model.zero_sum().couplings).max() <= slack
+    # Only its small penalty fixes plm's gauge, so two fits within the tolerance can differ there.
+    first, second = (each.model.zero_sum() if method == "plm" else each.model for each in (resumed, whole))
+    assert np.abs(first.couplings - second.couplings).max() <= slack
     assert method not in ("pcd", "mi3") or next(count) == whole.details["steps"]
     assert not file.exists()
 
